@@ -1,0 +1,5 @@
+# Sent once for each snapshot request that succeeded.
+
+string action  # save, recall, delete, ...
+string name
+string message
