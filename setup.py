@@ -10,8 +10,8 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import xml.etree.ElementTree as ET
 from pathlib import Path
-from xml.etree import ElementTree
 
 from packaging.markers import Marker
 from packaging.tags import sys_tags
@@ -193,7 +193,7 @@ class DistributionWithMessages(Distribution):
 
 
 setup(
-    version=ElementTree.parse(ROOT / "package.xml").findtext("version"),
+    version=ET.parse(ROOT / "package.xml").findtext("version"),
     distclass=DistributionWithMessages,
     cmdclass={"build_py": BuildSources, "build_ext": BuildMessages},
     setup_requires=build_requirements(),
