@@ -1,0 +1,1 @@
+"""What every arm shares: the arm file, the guard and the body interface."""

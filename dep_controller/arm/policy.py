@@ -1,0 +1,42 @@
+"""The controller in an arm's own units: lengths and tensions in, length targets out."""
+
+from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arrays import Array
+from dep_controller.rule.controller import Controller
+from dep_controller.rule.settings import Settings
+
+# After an enable the arm blends in and regains its rhythm; learning that would erase the mode.
+RESUME_TIME = 7.0  # s
+
+
+class Policy:
+    """Scales readings for the controller, and pauses its learning while the arm is held."""
+
+    def __init__(self, arm: ArmFile, settings: Settings) -> None:
+        self.arm = arm
+        self.controller = Controller(len(arm.muscles), settings)
+        self.arm_enabled = True
+        self._steps_to_resume = 0
+
+    @property
+    def paused(self) -> bool:
+        """Whether learning waits for the arm."""
+        return not self.arm_enabled or self._steps_to_resume > 0
+
+    def step(self, lengths: Array, tensions: Array, *, after_gap: bool = False) -> Array:
+        """Targets in m for lengths in m and tensions in N."""
+        if not self.arm_enabled:
+            has_mode = self.controller.dep.C.any()
+            self._steps_to_resume = round(has_mode * RESUME_TIME * self.controller.settings.rate)
+        elif self._steps_to_resume:
+            self._steps_to_resume -= 1
+        scale = self.arm.scaling
+        forces = (tensions - scale.pretension) / scale.force
+        return scale.travel * self.controller.step(
+            lengths / scale.travel, forces, paused=self.paused, after_gap=after_gap
+        )
+
+    def reset(self) -> None:
+        """Fade out to C = 0. With no mode left to protect, learning need not wait."""
+        self.controller.reset()
+        self._steps_to_resume = 0

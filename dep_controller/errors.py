@@ -1,0 +1,16 @@
+"""The error that users see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class DepError(ValueError):
+    """Something was refused. The message names the cause and can be shown as it is."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> DepError:
+    """The error for a name that does not exist, with the nearest one or else all of them."""
+    choices = list(known)
+    if close := difflib.get_close_matches(str(name), choices, n=1):
+        return DepError(f"unknown {kind} {name!r}; did you mean {close[0]!r}?")
+    return DepError(f"unknown {kind} {name!r}; choose from: {', '.join(choices) or '(none)'}")

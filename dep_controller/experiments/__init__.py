@@ -1,0 +1,1 @@
+"""The control loop in one process, and measures of what it does."""

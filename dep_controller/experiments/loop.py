@@ -1,0 +1,78 @@
+"""The loop of the ROS graph in one process: the same body, policy and guard."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arm.guard import Guard, State
+from dep_controller.arm.policy import Policy
+from dep_controller.arrays import Array
+from dep_controller.errors import DepError
+from dep_controller.rule.settings import Settings
+from dep_controller.sim.anatomy import Anatomy
+from dep_controller.sim.body import SimulatedBody
+from dep_controller.sim.guide import lead
+from dep_controller.sim.model import ArmModel
+from dep_controller.sim.mujoco_physics import MujocoPhysics
+from dep_controller.sim.scenes import scene_named
+
+
+class Trace(NamedTuple):
+    """One row per control step."""
+
+    time: Array
+    targets: Array
+    lengths: Array
+    tensions: Array
+    hand: Array
+
+
+class Loop:
+    """A simulated arm under DEP, with no ROS."""
+
+    def __init__(self, body: SimulatedBody, arm: ArmFile, settings: Settings) -> None:
+        self.body = body
+        self.policy = Policy(arm, settings)
+        self.guard = Guard(arm, body.read(), enabled=True)
+
+    @classmethod
+    def in_mujoco(
+        cls,
+        scene: str = "table",
+        seed: int = 0,
+        settings: Settings | None = None,
+        arm: ArmFile | None = None,
+        anatomy: Anatomy | None = None,
+    ) -> Self:
+        """The loop of `dep run --arm mujoco`."""
+        arm = arm or ArmFile()
+        model = ArmModel.build(arm, scene_named(scene), anatomy or Anatomy(), seed)
+        return cls(SimulatedBody(MujocoPhysics(model), seed), arm, settings or Settings())
+
+    def run(self, seconds: float) -> Trace:
+        """Let time pass. Raises DepError if the physics diverges."""
+        body, guard, policy, physics = self.body, self.guard, self.policy, self.body.physics
+        rate, muscles = policy.controller.settings.rate, len(policy.arm.muscles)
+        steps = round(seconds * rate)
+        trace = Trace(np.empty(steps), *np.empty((3, steps, muscles)), np.empty((steps, 3)))
+        for step in range(steps):
+            reading = guard.reading
+            policy.arm_enabled = guard.state is State.ENABLED
+            targets = policy.step(reading.lengths, reading.tensions)
+            trace.time[step], trace.targets[step] = reading.time, targets
+            trace.lengths[step], trace.tensions[step] = reading.lengths, reading.tensions
+            trace.hand[step] = physics.hand
+            guard.want(targets)
+            if (command := guard.command()) is not None:
+                body.write(command)
+            body.advance(1 / rate)
+            guard.sense(body.read())
+            if physics.problem:
+                raise DepError(physics.problem)
+        return trace
+
+    def teach(self, pattern: str, seconds: float = 8.0, **manner: float) -> Trace:
+        """Lead the hand along a pattern; `manner` may give its frequency and amplitude."""
+        self.body.physics.guide = lead(pattern, self.body.physics.time, seconds, **manner)
+        return self.run(seconds)

@@ -1,0 +1,1 @@
+"""The ROS 2 nodes, their client, and the list of processes."""

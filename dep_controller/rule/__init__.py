@@ -1,0 +1,1 @@
+"""The learning rule, its settings, and smooth changes between modes."""

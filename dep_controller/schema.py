@@ -1,0 +1,76 @@
+"""Settings that are declared once: type, default, range and description in one place."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from dep_controller.errors import DepError, unknown
+
+T = TypeVar("T")
+
+
+class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of all declared settings. `convert` checks them; the constructor does not."""
+
+
+class Field(NamedTuple):
+    """One declared setting."""
+
+    name: str
+    type: inspect.Type
+    default: Any
+    description: str
+
+
+def about(description: str, low: float | None = None, high: float | None = None) -> msgspec.Meta:
+    """The description and inclusive range of a setting, for use in `Annotated`."""
+    return msgspec.Meta(description=description, ge=low, le=high)
+
+
+def fields(record: type[msgspec.Struct]) -> Iterator[Field]:
+    """The settings that `record` declares."""
+    info = inspect.type_info(record)
+    assert isinstance(info, inspect.StructType)
+    for field in info.fields:
+        kind, description = field.type, ""
+        if isinstance(kind, inspect.Metadata):
+            kind, description = kind.type, (kind.extra_json_schema or {})["description"]
+        yield Field(field.name, kind, field.default, description)
+
+
+def convert(data: Any, record: type[T]) -> T:
+    """Check `data` and build a `record` of it. `2` and `"1e-4"` both count as floats."""
+    try:
+        return msgspec.convert(data, record, strict=False)
+    except msgspec.ValidationError as error:
+        raise explain(error, record) from error
+
+
+def explain(error: msgspec.MsgspecError, record: type) -> DepError:
+    """Reword a failed check so that it starts with the name of the setting."""
+    problem, _, place = str(error).partition(" - at `$")
+    place = place.strip(".`")
+    if stray := re.fullmatch("Object contains unknown field `(.*)`", problem, re.DOTALL):
+        problem = str(unknown("setting", stray[1], _names_at(place, record)))
+    problem = problem.replace("Object missing required field", "missing").replace("`", "'")
+    problem = problem[0].lower() + problem[1:]
+    return DepError(f"{place}: {problem}" if place else problem)
+
+
+def _names_at(place: str, record: type) -> list[str]:
+    """The settings allowed at a place such as `guard` or `boards[2]`."""
+    found = _first_struct(inspect.type_info(record))
+    for step in re.findall(r"[A-Za-z_]\w*", place):
+        found = next(_first_struct(f.type) for f in found.fields if f.encode_name == step)
+    return [field.encode_name for field in found.fields]
+
+
+def _first_struct(kind: Any) -> Any:
+    """The record inside a list, mapping, optional or annotated type."""
+    if kind is None or isinstance(kind, inspect.StructType):
+        return kind
+    inner = [getattr(kind, name, None) for name in ("type", "item_type", "value_type")]
+    return next(filter(None, map(_first_struct, [*inner, *getattr(kind, "types", ())])), None)
