@@ -1,13 +1,16 @@
 """Differential extrinsic plasticity."""
 
+import copy
 import operator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
+from dep_controller.rule.algebra import Algebra
 from dep_controller.rule.history import History, with_delayed
 from dep_controller.rule.settings import Settings
 
@@ -19,10 +22,11 @@ class Dep:
 
     With z(t) = (x(t), x(t - delay)), v = dz/dt and u = v(t - lag), each step does
 
-        tau dC/dt = M v u^T / (1 + |u|^2 / saturation^2) - C
+        tau dC/dt = M v u^T / (1 + |u|^2 / saturation^2) - C + force(C)
         y = tanh(kappa C z / (|C| + regularization))
 
-    where |C| is the norm of each row, or of the whole matrix.
+    where |C| is the norm of each row, or of the whole matrix. There is no `force` unless one is
+    assigned, as `Repellers` are.
 
     Args:
         motors: The length of y.
@@ -32,6 +36,8 @@ class Dep:
         dtype: float64 or float32.
         settings: Any field of `Settings`.
     """
+
+    history: History | None
 
     def __init__(
         self,
@@ -54,6 +60,7 @@ class Dep:
             self.model.shape != (self.motors, self.sensors) or not np.isfinite(self.model).all()
         ):
             raise DepError(f"model must be a finite matrix with {self.motors} rows")
+        self.force: Callable[[Array], Array] | None = None
         self._adopt(Settings.from_preset(preset, **settings))
         self.reset()
 
@@ -68,38 +75,50 @@ class Dep:
         """Take in one step's sensor values. A jump `after_gap` is not taken for a velocity."""
         x = self._checked(x)
         if self.history is None:
+            self._lay_out(self._C, x.shape[:-1])
+            x = np.asarray(x, order=self._algebra.order)
             self.history = History(x, self._delay + self._lag)
-            self.C = np.broadcast_to(self.C, x.shape[:-1] + self.C.shape[-2:]).copy()
         past, s = self.history, self.settings
-        v = np.zeros_like(x) if after_gap else (x - past.x[0]) * s.rate
+        v = np.zeros_like(x) if after_gap else (x - past.x[0]) * self._rate
         if s.smoothing:
-            v = past.v[0] + (v - past.v[0]) / (1 + s.smoothing * s.rate)
+            v = past.v[0] + (v - past.v[0]) / self._inertia
         past.push(x, v)
 
     def learn(self) -> None:
         """Move C by one step."""
         assert self.history is not None
-        v, s = self.history.v, self.settings
-        cause = v[0] + s.delayed_model * v[self._delay] if self._delay else v[0]
+        v, delay, algebra, pace = self.history.v, self._delay, self._algebra, self._pace
+        cause = v[0] + self._delayed_model * v[delay] if delay else v[0]
         if self.model is not None:
             cause = cause @ self.model.T
-        u = with_delayed(v, self._delay, self._lag)
-        if s.saturation:
-            cause = cause / (1 + _dot(u, u)[..., None] / s.saturation**2)
-        pace = 1 / (s.tau * s.rate)
-        self.C *= 1 - pace
-        self.C += (pace * cause)[..., :, None] * u[..., None, :]
+        u = with_delayed(v, delay, self._lag)
+        limit = self._saturation_squared
+        cause = cause * (pace * limit / (limit + algebra.square(u)) if limit else pace)
+        push = None if self.force is None else pace * self.force(self._C)
+        algebra.blend(self._C, self._keep, cause, u)
+        if push is not None:
+            self._C += push
 
     def drive(self) -> Array:
         """The commands before the tanh: `weights` times z."""
         assert self.history is not None
         z = with_delayed(self.history.x, self._delay)
-        return self._gain() * _dot(self.C, z[..., None, :])
+        return self._gain() * self._algebra.times(self._C, z)
 
     @property
     def weights(self) -> Array:
         """The acting matrix, kappa included: (..., motors, columns), current sensors first."""
-        return self._gain()[..., None] * self.C
+        return self._gain()[..., None] * self._C
+
+    @property
+    def C(self) -> Array:  # noqa: N802
+        """The learned matrix, (..., motors, columns). Assigning copies, into the whole batch."""
+        return self._C
+
+    @C.setter
+    def C(self, C: Array) -> None:  # noqa: N802
+        if C is not self._C:
+            self._lay_out(C, np.shape(C if self.history is None else self._C)[:-2])
 
     def configure(self, **changes: Any) -> None:
         """Change settings and keep what was learned."""
@@ -112,22 +131,57 @@ class Dep:
 
     def reset(self) -> None:
         """Return to C = 0 with no past. The next input may have other batch axes."""
-        self.C: Array = np.zeros((self.motors, self._columns), self.dtype)
-        self.history: History | None = None
+        self.history = None
+        self._lay_out(np.zeros((self.motors, self._columns)), ())
+
+    def select(self, members: ArrayLike) -> Self:
+        """An independent copy of some members of a running batch, without any `force`."""
+        assert self.history is not None
+        members, twin = np.asarray(members), copy.copy(self)
+        C = self._C[members]
+        twin._lay_out(C, C.shape[:-2])
+        twin.history = self.history.select(members, twin._algebra.order)
+        twin.force = None
+        return twin
+
+    def replace(self, members: ArrayLike, other: Self) -> None:
+        """Give some members of a running batch the C and the past of those of `other`."""
+        assert self.history is not None
+        assert other.history is not None
+        members = np.asarray(members)
+        self._C[members] = other.C
+        self.history.replace(members, other.history)
+
+    def _lay_out(self, C: Array, batch: tuple[int, ...]) -> None:
+        shape = batch + np.shape(C)[-2:]
+        algebra = Algebra.fitting(shape, self.dtype)
+        self._C: Array = np.array(np.broadcast_to(C, shape), self.dtype, order=algebra.order)
+        self._algebra = algebra
 
     def _adopt(self, settings: Settings) -> None:
-        self.settings = settings
-        self._delay, self._lag = settings.delay_steps, settings.lag_steps
+        s = self.settings = settings
+        self._delay, self._lag = s.delay_steps, s.lag_steps
         self._columns = self.sensors * (2 if self._delay else 1)
+        self._pace = 1 / (s.tau * s.rate)
+        self._saturation_squared = s.saturation and max(s.saturation**2, 1e-30)
+        # NumPy takes twice as long to combine a small array with a float as with an array.
+        self._rate = np.array(s.rate, self.dtype)
+        self._inertia = np.array(1 + s.smoothing * s.rate, self.dtype)
+        self._delayed_model = np.array(s.delayed_model, self.dtype)
+        self._keep = np.array(1 - self._pace, self.dtype)
+        self._kappa = np.array(s.kappa, self.dtype)
+        self._regularization = np.array(s.regularization, self.dtype)
 
     def _gain(self) -> Array:
-        squares = _dot(self.C, self.C)
+        squares = self._algebra.row_squares(self._C)
         if self.settings.norm == "matrix":
-            squares = squares.sum(-1, keepdims=True)
-        return self.settings.kappa / (np.sqrt(squares) + self.settings.regularization)
+            squares = np.add.reduce(squares, -1, keepdims=True)
+        gain: Array = self._kappa / (np.sqrt(squares) + self._regularization)
+        return gain
 
     def _checked(self, values: ArrayLike) -> Array:
-        x: Array = np.array(values, self.dtype)  # A copy: callers reuse their buffers.
+        # A copy: callers reuse their buffers.
+        x: Array = np.array(values, self.dtype, order=self._algebra.order)
         if x.shape[-1:] != (self.sensors,):
             raise DepError(f"x must have the shape (..., {self.sensors}), not {x.shape}")
         if self.history is not None and x.shape != self.history.x[0].shape:
@@ -136,13 +190,8 @@ class Dep:
                 "call reset() to start anew"
             )
         # The sum of squares is the quick test; only a large batch or bad input gets past it.
-        if not np.vdot(x, x) <= MAX_INPUT**2 and not (good := abs(x) <= MAX_INPUT).all():
+        flat = x.ravel("K")
+        if not np.vdot(flat, flat) <= MAX_INPUT**2 and not (good := abs(x) <= MAX_INPUT).all():
             index = tuple(np.argwhere(~good)[0].tolist())
             raise DepError(f"x{list(index)} is {x[index]}; it must be finite and of order 1")
         return x
-
-
-def _dot(a: Array, b: Array) -> Array:
-    """Dot products along the last axis."""
-    product: Array = np.einsum("...i,...i->...", a, b)
-    return product
