@@ -1,9 +1,8 @@
 """Differential extrinsic plasticity."""
 
-import copy
 import operator
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -133,24 +132,6 @@ class Dep:
         """Return to C = 0 with no past. The next input may have other batch axes."""
         self.history = None
         self._lay_out(np.zeros((self.motors, self._columns)), ())
-
-    def select(self, members: ArrayLike) -> Self:
-        """An independent copy of some members of a running batch, without any `force`."""
-        assert self.history is not None
-        members, twin = np.asarray(members), copy.copy(self)
-        C = self._C[members]
-        twin._lay_out(C, C.shape[:-2])
-        twin.history = self.history.select(members, twin._algebra.order)
-        twin.force = None
-        return twin
-
-    def replace(self, members: ArrayLike, other: Self) -> None:
-        """Give some members of a running batch the C and the past of those of `other`."""
-        assert self.history is not None
-        assert other.history is not None
-        members = np.asarray(members)
-        self._C[members] = other.C
-        self.history.replace(members, other.history)
 
     def _lay_out(self, C: Array, batch: tuple[int, ...]) -> None:
         shape = batch + np.shape(C)[-2:]

@@ -1,11 +1,8 @@
 """The recent past of the sensors."""
 
-import copy
 from collections import deque
-from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dep_controller.arrays import Array
 
@@ -33,23 +30,7 @@ class History:
         self.x.appendleft(x)
         self.v.appendleft(v)
 
-    def select(self, members: NDArray[Any], order: Literal["C", "F"]) -> Self:
-        """The past of some members of a batch."""
-        twin = copy.copy(self)
-        twin.x, twin.v = (
-            deque((np.array(step[members], order=order) for step in series), series.maxlen)
-            for series in (self.x, self.v)
-        )
-        return twin
-
-    def replace(self, members: NDArray[Any], other: Self) -> None:
-        """Give some members of a batch the past of those of `other`."""
-        for series, source in ((self.x, other.x), (self.v, other.v)):
-            for age, step in enumerate(source):
-                series[age] = series[age].copy("K")  # Steps of rest share one array.
-                series[age][members] = step
-
 
 def with_delayed(series: deque[Array], delay: int, age: int = 0) -> Array:
     """The value of `age` steps ago, followed by its delayed copy if there is one."""
-    return np.concatenate((series[age], series[age + delay]), -1) if delay else series[age]
+    return np.concatenate((series[age], series[age + delay]), axis=-1) if delay else series[age]
