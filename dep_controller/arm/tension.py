@@ -21,7 +21,7 @@ class TensionWindow:
         self._compliance = 1 / np.array(arm.stiffnesses)
         self._least_stretch = arm.limits.min_tension * self._compliance
         self._most_stretch = arm.limits.max_tension * self._compliance
-        self._lookahead = arm.limits.lookahead
+        self._lookahead = np.array(arm.limits.lookahead)  # NumPy is slower with a float.
         self._path: Array | None = None
         self._speed: Array = np.zeros(len(arm.muscles))
 
@@ -29,7 +29,7 @@ class TensionWindow:
         """The shortest and the longest safe target, `seconds` after the last reading."""
         path = reading.lengths + reading.tensions * self._compliance
         if self._path is not None and seconds > 0:
-            self._speed += (path - self._path - self._speed * seconds) / (seconds + SMOOTHING)
+            self._speed = (path - self._path + SMOOTHING * self._speed) / (seconds + SMOOTHING)
         self._path = path
         soon = path + self._lookahead * self._speed
         longest = np.minimum(path, soon) - self._least_stretch

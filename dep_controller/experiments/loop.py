@@ -1,5 +1,6 @@
 """The loop of the ROS graph in one process: the same body, policy and guard."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from dep_controller.sim.body import SimulatedBody
 from dep_controller.sim.guide import lead
 from dep_controller.sim.model import ArmModel
 from dep_controller.sim.mujoco_physics import MujocoPhysics
-from dep_controller.sim.scenes import scene_named
+from dep_controller.sim.scenes import Scene, scene_named
 
 
 class Trace(NamedTuple):
@@ -26,6 +27,16 @@ class Trace(NamedTuple):
     lengths: Array
     tensions: Array
     hand: Array
+    pose: Array  # All joint coordinates, laid out like `qpos` of the model.
+
+    @classmethod
+    def joined(cls, traces: Iterable[Self]) -> Self:
+        """One trace after the other."""
+        return cls(*map(np.concatenate, zip(*traces, strict=True)))
+
+
+class DivergedError(DepError):
+    """The physics blew up, so the run shows nothing."""
 
 
 class Loop:
@@ -39,7 +50,7 @@ class Loop:
     @classmethod
     def in_mujoco(
         cls,
-        scene: str = "table",
+        scene: str | Scene = "table",
         seed: int = 0,
         settings: Settings | None = None,
         arm: ArmFile | None = None,
@@ -47,29 +58,32 @@ class Loop:
     ) -> Self:
         """The loop of `dep run --arm mujoco`."""
         arm = arm or ArmFile()
-        model = ArmModel.build(arm, scene_named(scene), anatomy or Anatomy(), seed)
+        scene = scene_named(scene) if isinstance(scene, str) else scene
+        model = ArmModel.build(arm, scene, anatomy or Anatomy(), seed)
         return cls(SimulatedBody(MujocoPhysics(model), seed), arm, settings or Settings())
 
     def run(self, seconds: float) -> Trace:
-        """Let time pass. Raises DepError if the physics diverges."""
+        """Let time pass. Raises DivergedError if the physics diverges."""
         body, guard, policy, physics = self.body, self.guard, self.policy, self.body.physics
         rate, muscles = policy.controller.settings.rate, len(policy.arm.muscles)
         steps = round(seconds * rate)
-        trace = Trace(np.empty(steps), *np.empty((3, steps, muscles)), np.empty((steps, 3)))
+        widths = (muscles, muscles, muscles, 3, len(physics.pose))
+        trace = Trace(np.empty(steps), *(np.empty((steps, width)) for width in widths))
+        times, all_targets, lengths, tensions, hand, pose = trace
         for step in range(steps):
             reading = guard.reading
             policy.arm_enabled = guard.state is State.ENABLED
             targets = policy.step(reading.lengths, reading.tensions)
-            trace.time[step], trace.targets[step] = reading.time, targets
-            trace.lengths[step], trace.tensions[step] = reading.lengths, reading.tensions
-            trace.hand[step] = physics.hand
+            times[step], all_targets[step] = reading.time, targets
+            lengths[step], tensions[step] = reading.lengths, reading.tensions
+            hand[step], pose[step] = physics.hand, physics.pose
             guard.want(targets)
             if (command := guard.command()) is not None:
                 body.write(command)
             body.advance(1 / rate)
             guard.sense(body.read())
             if physics.problem:
-                raise DepError(physics.problem)
+                raise DivergedError(physics.problem)
         return trace
 
     def teach(self, pattern: str, seconds: float = 8.0, **manner: float) -> Trace:

@@ -11,6 +11,12 @@ from dep_controller.sim.physics import Physics
 
 METRES_PER_ENCODER_COUNT = 2 * np.pi * 0.0045 / 108_544
 
+# Looking the spring's count up takes a third of the time of working it out.
+_COUNTS = np.arange(int(spring.counts_at(np.array(np.inf))) + 1, dtype=float)
+_COUNT_EDGES = spring.tension_at(_COUNTS[1:] - 0.5)
+_TENSIONS, _SPRINGS = spring.tension_at(_COUNTS), _COUNTS * spring.METRES_PER_COUNT
+_ENCODER_STEP = np.array(METRES_PER_ENCODER_COUNT)  # NumPy is quicker with arrays than floats.
+
 
 class SimulatedBody(Body):
     """Position-controlled winches on any physics engine."""
@@ -20,17 +26,18 @@ class SimulatedBody(Body):
         self._anatomy = physics.arm.anatomy
         self._random = np.random.default_rng((seed, 1))
         self._target = physics.lengths
+        self._speeds = np.array(-self._anatomy.winch_speed), np.array(self._anatomy.winch_speed)
         self._on_their_way: deque[Array] = deque()  # The newest target first.
 
     def read(self) -> Reading:
         """The state, rounded to whole counts like the real sensors'."""
         physics = self.physics
-        counts = np.rint(spring.counts_at(physics.tensions))
+        counts = _COUNT_EDGES.searchsorted(physics.tensions)
         return Reading(
             physics.time,
-            np.rint(physics.lengths / METRES_PER_ENCODER_COUNT) * METRES_PER_ENCODER_COUNT,
-            spring.tension_at(counts),
-            counts * spring.METRES_PER_COUNT,
+            np.rint(physics.lengths / _ENCODER_STEP) * _ENCODER_STEP,
+            _TENSIONS[counts],
+            _SPRINGS[counts],
             (Fault(physics.problem, suspect=True),) if physics.problem else (),
         )
 
@@ -42,8 +49,8 @@ class SimulatedBody(Body):
         """Let the winches pursue the targets that have reached them."""
         anatomy = self._anatomy
         speed = (self._arrived(seconds) - self.physics.lengths) / max(anatomy.winch_lag, seconds)
-        top = anatomy.winch_speed
-        self.physics.advance(np.minimum(np.maximum(speed, -top), top), seconds)
+        lowest, highest = self._speeds
+        self.physics.advance(np.minimum(np.maximum(speed, lowest), highest), seconds)
 
     def reset(self) -> None:
         """Put the arm back in its central pose."""
@@ -65,5 +72,7 @@ class SimulatedBody(Body):
         if anatomy.jitter:
             latency = max(latency + anatomy.jitter * (2 * self._random.random() - 1), 0)
         steps, rest = divmod(latency / seconds, 1)
-        newer, older = (queue[min(int(steps) + k, len(queue) - 1)] for k in (0, 1))
-        return newer + rest * (older - newer) if rest else newer
+        age, oldest = int(steps), len(queue) - 1
+        if age >= oldest or not rest:
+            return queue[min(age, oldest)]
+        return queue[age] + rest * (queue[age + 1] - queue[age])

@@ -7,7 +7,7 @@ import numpy as np
 
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError, unknown
-from dep_controller.sim.scenes import HOME
+from dep_controller.sim.scenes import CRANK_RADIUS, HOME, HUB, WHEEL_PLANES
 
 # From the time and the hand's position to a force in N, or to None on letting go.
 Guide = Callable[[float, Array], Array | None]
@@ -16,6 +16,7 @@ STRENGTH = 80.0  # N
 FREQUENCY = 0.85  # Hz
 AMPLITUDE = 0.13  # m
 _STIFFNESS, _DAMPING = 1500.0, 25.0  # N/m and N s/m of the person's grip
+_TORQUE, _TURN_GAIN = 2.0, 0.5  # N m at most on a wheel, and N m for each rad/s that it lacks
 _EASE_IN = 0.5  # s
 
 # Seen from above, x + iy = forward e^(i phase) + backward e^(-i phase).
@@ -49,6 +50,27 @@ class Grip:
             force += _DAMPING * (error - self._before[1]) / (time - self._before[0])
         self._before = time, error
         return force * (STRENGTH / max(math.hypot(*force), STRENGTH))
+
+
+def turn(plane: str, start: float, seconds: float, speed: float) -> Guide:
+    """Push a wheel's crank along until it makes `speed` revolutions a second."""
+    level = np.array(WHEEL_PLANES[plane])
+    before: tuple[float, float] | None = None
+
+    def force(time: float, hand: Array) -> Array | None:
+        nonlocal before
+        if time >= start + seconds:
+            return None
+        angle = math.atan2((hand - HUB) @ level, HUB[2] - hand[2])
+        torque = 0.0
+        if before is not None:
+            rate = math.remainder(angle - before[1], math.tau) / (time - before[0])
+            torque = min(max(_TURN_GAIN * (math.tau * speed - rate), -_TORQUE), _TORQUE)
+        before = time, angle
+        along: Array = math.cos(angle) * level + (0, 0, math.sin(angle))
+        return torque / CRANK_RADIUS * along
+
+    return force
 
 
 def lead(

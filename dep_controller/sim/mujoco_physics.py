@@ -3,11 +3,15 @@
 import math
 
 import mujoco
+import numpy as np
 
 from dep_controller.arrays import Array
-from dep_controller.sim.model import TIME_STEP, ArmModel
+from dep_controller.sim.model import ArmModel
 from dep_controller.sim.physics import Physics
 
+# The arm's quickest mode is near 6 Hz and its damping is integrated implicitly.
+LONGEST_STEP = 0.005  # s
+_NO_TENSION = np.array(0.0)
 _BLOW_UPS = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
 
 
@@ -19,6 +23,8 @@ class MujocoPhysics(Physics):
         self._data = mujoco.MjData(arm.model)
         self._hand = self._data.site("hand").xpos
         self._hand_force = self._data.body("hand").xfrc_applied[:3]
+        self._paid_out, self._winch_speeds = self._data.act, self._data.ctrl
+        self._paths, self._pose = self._data.actuator_length, self._data.qpos
         self._blow_ups = self._data.warning.number[_BLOW_UPS]
         self._seconds, self._substeps = 0.0, 1
         # By default MuJoCo also writes each warning to a file in the working folder.
@@ -27,18 +33,22 @@ class MujocoPhysics(Physics):
 
     def _restart(self) -> None:
         mujoco.mj_resetData(self.arm.model, self._data)
-        self._data.act[:] = self.arm.zero
+        self._paid_out[:] = self.arm.zero
         mujoco.mj_forward(self.arm.model, self._data)
 
     def _integrate(self, winch_speeds: Array, hand_force: Array, seconds: float) -> None:
         if self.problem:
             return
+        model, data = self.arm.model, self._data
         if seconds != self._seconds:
-            self._seconds, self._substeps = seconds, math.ceil(round(seconds / TIME_STEP, 6))
-            self.arm.model.opt.timestep = seconds / self._substeps
-        self._data.ctrl[:] = winch_speeds
+            self._seconds, self._substeps = seconds, math.ceil(round(seconds / LONGEST_STEP, 6))
+            model.opt.timestep = seconds / self._substeps
+        self._winch_speeds[:] = winch_speeds
         self._hand_force[:] = hand_force
-        mujoco.mj_step(self.arm.model, self._data, self._substeps)
+        # A whole step would leave the hand and the tendons' paths where they were before it.
+        mujoco.mj_step2(model, data)
+        mujoco.mj_step(model, data, self._substeps - 1)
+        mujoco.mj_step1(model, data)
         if any(self._blow_ups.tolist()):  # MuJoCo has reset itself and would carry on.
             self.problem = f"the physics diverged at {self.time:.2f} s"
             self._restart()
@@ -46,13 +56,14 @@ class MujocoPhysics(Physics):
     @property
     def lengths(self) -> Array:
         """Tendon paid out since the central pose, m."""
-        lengths: Array = self._data.act - self.arm.zero
+        lengths: Array = self._paid_out - self.arm.zero
         return lengths
 
     @property
     def tensions(self) -> Array:
         """Tendon tensions, N."""
-        tensions: Array = 0.0 - self._data.actuator_force
+        stretch = np.maximum(self._paths - self._paid_out, _NO_TENSION)
+        tensions: Array = self.arm.stiffness * stretch
         return tensions
 
     @property
@@ -64,5 +75,5 @@ class MujocoPhysics(Physics):
     @property
     def pose(self) -> Array:
         """All joint coordinates, laid out like `qpos` of the model."""
-        pose: Array = self._data.qpos.copy()
+        pose: Array = self._pose.copy()
         return pose
