@@ -3,14 +3,18 @@
 import difflib
 from collections.abc import Iterable
 
+MAX_CHOICES = 30
+
 
 class DepError(ValueError):
     """Something was refused. The message names the cause and can be shown as it is."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> DepError:
-    """The error for a name that does not exist, with the nearest one or else all of them."""
+    """The error for a name that does not exist, with the nearest one or else the choices."""
     choices = list(known)
     if close := difflib.get_close_matches(str(name), choices, n=1):
         return DepError(f"unknown {kind} {name!r}; did you mean {close[0]!r}?")
-    return DepError(f"unknown {kind} {name!r}; choose from: {', '.join(choices) or '(none)'}")
+    listed = ", ".join(choices[:MAX_CHOICES]) + (", ..." if len(choices) > MAX_CHOICES else "")
+    advice = f"choose from: {listed}" if choices else "there are none"
+    return DepError(f"unknown {kind} {name!r}; {advice}")

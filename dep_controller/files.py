@@ -40,7 +40,7 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def read_yaml(path: Path) -> Any:
     """The plain data in a YAML file. Call it inside `blame`."""
-    from ruamel import yaml  # noqa: PLC0415 - slow to load, and most commands read no YAML
+    from ruamel import yaml
 
     text = read_text(path, MAX_YAML_BYTES)
     try:
@@ -58,7 +58,7 @@ def read_yaml(path: Path) -> Any:
         raise DepError(f"line {error.problem_mark.line + 1}: {error.problem}") from error
     except DepError:
         raise
-    except (yaml.YAMLError, ValueError, TypeError, KeyError) as error:
+    except (yaml.error.YAMLError, ValueError, TypeError, KeyError) as error:
         raise DepError(f"not valid YAML: {' '.join(str(error).split())}") from error
 
 

@@ -24,6 +24,14 @@ class Field(NamedTuple):
     default: Any
     description: str
 
+    @property
+    def help(self) -> str:
+        """The description, with the choices and the default."""
+        text = self.description
+        if isinstance(self.type, inspect.LiteralType):
+            text += f" One of: {', '.join(map(str, self.type.values))}."
+        return f"{text} Default: {self.default}." if self.default else text
+
 
 def about(description: str, low: float | None = None, high: float | None = None) -> msgspec.Meta:
     """The description and inclusive range of a setting, for use in `Annotated`."""
@@ -37,7 +45,8 @@ def fields(record: type[msgspec.Struct]) -> Iterator[Field]:
     for field in info.fields:
         kind, description = field.type, ""
         if isinstance(kind, inspect.Metadata):
-            kind, description = kind.type, (kind.extra_json_schema or {})["description"]
+            description = (kind.extra_json_schema or {}).get("description", "")
+            kind = kind.type
         yield Field(field.name, kind, field.default, description)
 
 
@@ -54,23 +63,27 @@ def explain(error: msgspec.MsgspecError, record: type) -> DepError:
     problem, _, place = str(error).partition(" - at `$")
     place = place.strip(".`")
     if stray := re.fullmatch("Object contains unknown field `(.*)`", problem, re.DOTALL):
-        problem = str(unknown("setting", stray[1], _names_at(place, record)))
+        known = [field.encode_name for field in _type_at(place, record).fields]
+        problem = str(unknown("setting", stray[1], known))
+    elif problem.startswith("Invalid enum value "):
+        choices = ", ".join(map(str, _type_at(place, record).values))
+        problem = f"{problem.removeprefix('Invalid enum value ')} is not one of: {choices}"
     problem = problem.replace("Object missing required field", "missing").replace("`", "'")
     problem = problem[0].lower() + problem[1:]
     return DepError(f"{place}: {problem}" if place else problem)
 
 
-def _names_at(place: str, record: type) -> list[str]:
-    """The settings allowed at a place such as `guard` or `boards[2]`."""
-    found = _first_struct(inspect.type_info(record))
+def _type_at(place: str, record: type) -> Any:
+    """The record or the choices declared for a place such as `limits` or `boards[2].mode`."""
+    found = _innermost(inspect.type_info(record))
     for step in re.findall(r"[A-Za-z_]\w*", place):
-        found = next(_first_struct(f.type) for f in found.fields if f.encode_name == step)
-    return [field.encode_name for field in found.fields]
+        found = next(_innermost(f.type) for f in found.fields if f.encode_name == step)
+    return found
 
 
-def _first_struct(kind: Any) -> Any:
-    """The record inside a list, mapping, optional or annotated type."""
-    if kind is None or isinstance(kind, inspect.StructType):
+def _innermost(kind: Any) -> Any:
+    """The record or the choices inside a list, mapping, optional or annotated type."""
+    if kind is None or isinstance(kind, inspect.StructType | inspect.LiteralType):
         return kind
     inner = [getattr(kind, name, None) for name in ("type", "item_type", "value_type")]
-    return next(filter(None, map(_first_struct, [*inner, *getattr(kind, "types", ())])), None)
+    return next(filter(None, map(_innermost, [*inner, *getattr(kind, "types", ())])), None)

@@ -40,6 +40,7 @@ class Guard:
         self.reason = "not enabled yet"
         self.reading = reading
         self.faults: Sequence[Fault] = ()  # Those present in the latest reading.
+        self.latched: Fault | None = None  # The one that the arm is held for.
         self._monitor = Monitor(arm)
         self._window = TensionWindow(arm)
         self._suspect = np.zeros(len(arm.muscles), dtype=bool)
@@ -71,7 +72,7 @@ class Guard:
             self.fault(Fault(f"the target is {targets[index]}", self.arm.muscles[index]))
             return
         travel = self.arm.scaling.travel
-        self._wanted = np.minimum(np.maximum(targets, -travel), travel)
+        self._wanted = _clip(targets, -travel, travel)
         self._wanted_at = self.reading.time
 
     def command(self) -> Array | None:
@@ -80,13 +81,13 @@ class Guard:
             return None
         limits = self.arm.limits
         goal = self._follow() if self.state is State.ENABLED else self._hold()
-        goal = np.minimum(np.maximum(goal, -limits.travel), limits.travel)
+        goal = _clip(goal, -limits.travel, limits.travel)
         if self.state is not State.ENABLED:
             # A winch that rests beyond the limit is not pulled back in, only kept from going on.
             beyond = abs(self._command) > limits.travel
             goal = np.where(self._suspect | beyond, self._command, goal)
         stride = limits.speed * min(self._elapsed, LONGEST_STEP)
-        self._command = np.minimum(np.maximum(goal, self._command - stride), self._command + stride)
+        self._command = _clip(goal, self._command - stride, self._command + stride)
         return self._command
 
     def enable(self) -> None:
@@ -104,8 +105,8 @@ class Guard:
                 f"{self.arm.muscles[index]} is at {lengths[index]:.4f} m, "
                 f"outside the travel limit of {travel:g} m"
             )
-        self.state, self.reason = State.ENABLED, ""
-        self._command = self._anchor = np.clip(lengths, -travel, travel)
+        self.state, self.reason, self.latched = State.ENABLED, "", None
+        self._command = self._anchor = _clip(lengths, -travel, travel)
         self._enabled_at = self.reading.time
         self._suspect[:] = False
 
@@ -115,7 +116,7 @@ class Guard:
             self.state, self.reason = State.HOLDING, reason
             assert self._command is not None
             travel = self.arm.limits.travel
-            measured = np.clip(self.reading.lengths, -travel, travel)
+            measured = _clip(self.reading.lengths, -travel, travel)
             trusted = np.isfinite(self.reading.lengths) & ~self._suspect
             self._command = self._anchor = np.where(trusted, measured, self._command)
 
@@ -127,7 +128,7 @@ class Guard:
                 self._suspect[where] = True
         self.stop()
         if self.state is not State.FAULTED:
-            self.state, self.reason = State.FAULTED, str(fault)
+            self.state, self.reason, self.latched = State.FAULTED, str(fault), fault
 
     def _fresh(self) -> bool:
         return self.reading.time - self._wanted_at < WATCHDOG - _ROUNDING
@@ -147,4 +148,10 @@ class Guard:
 
     def _within_window(self, goal: Array) -> Array:
         # Where the two disagree the floor wins: slack is what dislocates the shoulder.
-        return np.minimum(np.maximum(goal, self._shortest), self._longest)
+        return _clip(goal, self._shortest, self._longest)
+
+
+def _clip(values: Array, low: Array | float, high: Array | float) -> Array:
+    """Like np.clip, at a third of its cost on a few values."""
+    clipped: Array = np.minimum(np.maximum(values, low), high)
+    return clipped

@@ -1,9 +1,12 @@
 """The controller in an arm's own units: lengths and tensions in, length targets out."""
 
+import msgspec
+
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arrays import Array
 from dep_controller.rule.controller import Controller
 from dep_controller.rule.settings import Settings
+from dep_controller.snapshots.snapshot import Snapshot
 
 # After an enable the arm blends in and regains its rhythm; learning that would erase the mode.
 RESUME_TIME = 7.0  # s
@@ -35,6 +38,37 @@ class Policy:
         return scale.travel * self.controller.step(
             lengths / scale.travel, forces, paused=self.paused, after_gap=after_gap
         )
+
+    def capture(self) -> Snapshot:
+        """The present mode; during a transition, the one that it leads to."""
+        arm, controller = self.arm, self.controller
+        matrices = controller.dep.C.copy(), controller.final_weights.copy()
+        return Snapshot(*matrices, arm.muscles, controller.settings, arm.scaling, arm.calibration)
+
+    def recall(
+        self, snapshot: Snapshot, transition: float = 1.0, *, keep_learning: bool = False
+    ) -> list[str]:
+        """Blend over to a stored mode, and say what differs. A refused one changes nothing."""
+        snapshot = snapshot.for_muscles(self.arm.muscles)
+        before = self.controller.settings
+        settings = snapshot.settings.changed(learning=keep_learning)
+        self.controller.recall(snapshot.C, snapshot.weights, settings, transition)
+
+        now = msgspec.structs.asdict(self.controller.settings)
+        notes = [
+            f"{name} changes from {old} to {now[name]}"
+            for name, old in msgspec.structs.asdict(before).items()
+            if old != now[name] and name != "learning"
+        ]
+        then = {"calibration": snapshot.calibration, "rate": snapshot.settings.rate}
+        today = {"calibration": self.arm.calibration, "rate": before.rate}
+        then |= msgspec.structs.asdict(snapshot.scaling)
+        today |= msgspec.structs.asdict(self.arm.scaling)
+        return notes + [
+            f"saved with {name} {then[name]!r}, runs with today's {today[name]!r}"
+            for name in then
+            if then[name] != today[name]
+        ]
 
     def reset(self) -> None:
         """Fade out to C = 0. With no mode left to protect, learning need not wait."""

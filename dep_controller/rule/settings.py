@@ -11,9 +11,9 @@ from dep_controller.schema import Record, about, convert
 class Settings(Record, frozen=True):
     """Everything that shapes the rule. The defaults are the preset `default`."""
 
-    rate: Annotated[
-        float, about("Steps per second. At 1, all times count in steps.", 1, 2000)
-    ] = 100.0
+    rate: Annotated[float, about("Steps per second. At 1, all times count in steps.", 1, 2000)] = (
+        100.0
+    )
     kappa: Annotated[
         float, about("Feedback gain. Too low and nothing moves; 0 returns to the centre.", 0, 1000)
     ] = 0.5
@@ -33,9 +33,7 @@ class Settings(Record, frozen=True):
     norm: Annotated[
         Literal["row", "matrix"], about("Normalise each row of C, or C as a whole.")
     ] = "row"
-    delayed_model: Annotated[
-        float, about("m in the inverse model M = [I, m I].", -10, 10)
-    ] = -1.0
+    delayed_model: Annotated[float, about("m in the inverse model M = [I, m I].", -10, 10)] = -1.0
     saturation: Annotated[
         float,
         about("Sensor speed, 1/s, above which faster motion teaches no more. 0: none.", 0, 10000),

@@ -27,8 +27,8 @@ class Physics(ABC):
         self.time = round(self.time + seconds, 9)
 
     def reset(self) -> None:
-        """Put the arm and the scene back to their start. Time runs on."""
-        self.guide, self.problem = None, ""
+        """Put the arm, the scene and the time back to their start."""
+        self.time, self.guide, self.problem = 0.0, None, ""
         self._restart()
 
     @abstractmethod

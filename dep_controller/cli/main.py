@@ -1,0 +1,16 @@
+"""The entry point of `dep`."""
+
+import pkgutil
+from importlib import import_module
+
+from dep_controller import cli
+from dep_controller.cli.root import dep
+
+# Each module adds its own commands, and loads what they need only when they run.
+for module in pkgutil.iter_modules(cli.__path__):
+    import_module(f"{cli.__name__}.{module.name}")
+
+
+def main() -> None:
+    """Run the command line."""
+    dep(prog_name="dep")

@@ -1,0 +1,119 @@
+"""`dep snapshot save`, `recall`, `list`, `show` and `delete`."""
+
+from typing import Any
+
+import click
+
+from dep_controller.cli.root import connect, dep, graph_options, printable
+from dep_controller.nodes import place
+
+folder_option = click.option(
+    "--snapshots",
+    "folder",
+    metavar="DIR",
+    help="Work on this folder. Default: the running graph's, or else your data folder.",
+)
+
+
+@dep.group()
+def snapshot() -> None:
+    """Save, recall and manage modes."""
+
+
+@snapshot.command()
+@click.argument("name")
+@click.option("--note", default="", help="A few words to remember it by.")
+@click.option("--overwrite", is_flag=True, help="Replace a snapshot of that name.")
+@graph_options
+def save(namespace: str, network: str, **request: Any) -> None:
+    """Save the running controller's mode."""
+    click.echo(call_service(namespace, network, "save", **request).message)
+
+
+@snapshot.command()
+@click.argument("name")
+@click.option("--transition", default=1.0, show_default=True, help="Seconds to blend in over.")
+@click.option("--keep-learning", is_flag=True, help="Go on learning from the recalled matrix.")
+@graph_options
+def recall(namespace: str, network: str, **request: Any) -> None:
+    """Blend the running controller over to a saved mode, and freeze it there."""
+    click.echo(printable(call_service(namespace, network, "recall", **request).message))
+
+
+@snapshot.command("list")
+@folder_option
+@graph_options
+def list_snapshots(folder: str | None, namespace: str, network: str) -> None:
+    """List the snapshots, with their dates and notes."""
+    from dep_controller.snapshots.store import Store
+
+    if _ask_graph(folder, namespace, network):
+        response = call_service(namespace, network, "list")
+        entries, folder = response.snapshots, response.folder
+    else:
+        store = Store(folder)
+        entries, folder = store.entries(), str(store.folder)
+    width = max((len(entry.name) for entry in entries), default=0)
+    lines = (f"{e.name:{width}}  {e.problem or f'{e.created}  {e.note}'}" for e in entries)
+    if entries:
+        click.echo("\n".join(printable(line).rstrip() for line in lines))
+    click.echo(f"{len(entries)} in {folder}", err=True)
+
+
+@snapshot.command()
+@click.argument("name")
+@folder_option
+@graph_options
+def show(name: str, folder: str | None, namespace: str, network: str) -> None:
+    """Print a snapshot's note, settings and acting matrix."""
+    import msgspec
+
+    from dep_controller.snapshots.store import Store
+
+    store = Store(snapshot_folder(folder, namespace, network))
+    found = store.load(name)
+    facts = {"file": store.path(name), "created": found.created.isoformat(), "note": found.note}
+    facts |= {"calibration": found.calibration, **msgspec.structs.asdict(found.scaling)}
+    for key, value in (facts | msgspec.structs.asdict(found.settings)).items():
+        click.echo(printable(f"{key:16}{value}").rstrip())
+    click.echo("weights, with the current sensors first:")
+    width = max(map(len, found.muscles))
+    for muscle, row in zip(found.muscles, found.weights, strict=True):
+        click.echo(printable(f"{muscle:{width}} {' '.join(f'{w:5.2f}' for w in row)}"))
+
+
+@snapshot.command()
+@click.argument("name")
+@folder_option
+@graph_options
+def delete(name: str, folder: str | None, namespace: str, network: str) -> None:
+    """Delete a snapshot."""
+    from dep_controller.snapshots.store import Store
+
+    if _ask_graph(folder, namespace, network):
+        click.echo(call_service(namespace, network, "delete", name=name).message)
+    else:
+        click.echo(f"deleted {Store(folder).delete(name)}")
+
+
+def call_service(namespace: str, network: str, action: str, /, **request: Any) -> Any:
+    """Call `snapshots/ACTION` on the running graph."""
+    with connect(namespace, network) as client:
+        from dep_controller import srv
+
+        kind = srv.ListSnapshots if action == "list" else getattr(srv, f"{action.title()}Snapshot")
+        return client.call(kind, f"snapshots/{action}", **request)
+
+
+def snapshot_folder(folder: str | None, namespace: str, network: str) -> str | None:
+    """The folder that was named, or else the running graph's, or else None for the default."""
+    if _ask_graph(folder, namespace, network):
+        return str(call_service(namespace, network, "list").folder)
+    return folder
+
+
+def _ask_graph(folder: str | None, namespace: str, network: str) -> bool:
+    from dep_controller.nodes.parameters import SNAPSHOT_SERVICE
+
+    namespace = place.full_namespace(namespace)
+    return not folder and (network == "subnet" or place.is_claimed(SNAPSHOT_SERVICE, namespace))

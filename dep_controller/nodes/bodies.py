@@ -1,0 +1,20 @@
+"""Opens the body that the launch argument `arm` names."""
+
+from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arm.body import Body
+from dep_controller.errors import DepError
+from dep_controller.nodes.parameters import BridgeOptions
+
+
+def open_body(options: BridgeOptions, arm: ArmFile) -> Body:
+    """Each body's libraries are loaded only if it is the one named."""
+    if options.arm == "mujoco":
+        from dep_controller.sim.anatomy import Anatomy
+        from dep_controller.sim.body import SimulatedBody
+        from dep_controller.sim.model import ArmModel
+        from dep_controller.sim.mujoco_physics import MujocoPhysics
+        from dep_controller.sim.scenes import scene_named
+
+        model = ArmModel.build(arm, scene_named(options.scene), Anatomy(), options.seed)
+        return SimulatedBody(MujocoPhysics(model), options.seed)
+    raise DepError(f"arm: {options.arm!r} runs without a bridge")

@@ -1,0 +1,126 @@
+"""The bridge's half of the loop: readings out, an answer in, a guarded command to the body."""
+
+import time
+from collections import deque
+from typing import Any
+
+from sensor_msgs.msg import JointState
+
+from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arm.body import Body, Fault
+from dep_controller.arm.guard import WATCHDOG, Guard, State
+from dep_controller.errors import DepError
+from dep_controller.nodes.base import BaseNode
+from dep_controller.nodes.wire import (
+    ARM_MARK,
+    LISTENING,
+    SENDING,
+    Layout,
+    floats,
+    nanoseconds,
+    stamp_at,
+)
+
+SETTLING_TIME = 0.3  # s for which the guard stays with an arm that it stops for good
+_MAX_TARGET = 1e100  # m; the guard cuts any finite target down to the travel.
+
+
+class Cycle:
+    """Runs a real body.
+
+    A cycle begins with a reading. It ends with a command as soon as the controller has
+    answered, or else when the next one is due, so the guard acts with or without answers.
+    """
+
+    def __init__(self, node: BaseNode, body: Body, arm: ArmFile, rate: float) -> None:
+        self.node, self.body, self.period = node, body, 1 / rate
+        self.guard = Guard(arm, body.read())
+        self.count = self.missed = 0
+        self.disagreement = ""  # Why the controller's targets cannot be used.
+        # Stamps look like the wall clock's, but never jump with it.
+        self._epoch = time.time_ns() - time.monotonic_ns()
+        self._layout = Layout(arm.muscles, "position", _MAX_TARGET)
+        self._mark = ARM_MARK + arm.fingerprint
+        self._recent: deque[int] = deque(maxlen=max(1, round(WATCHDOG * rate)))
+        self._under_way = self._answered = False
+        self._lengths, self._springs = JointState(name=arm.muscles), JointState(name=arm.muscles)
+        self._length_topic = node.create_publisher(JointState, "tendon_lengths", SENDING)
+        self._spring_topic = node.create_publisher(JointState, "spring_sensors", SENDING)
+        node.create_subscription(JointState, "motor_targets", self._on_targets, LISTENING)
+        node.every(self.period, self._tick)
+
+    @property
+    def stamp(self) -> Any:
+        """The stamp of the latest readings."""
+        return self._lengths.header.stamp
+
+    @property
+    def paused(self) -> bool:
+        """Whether time stands still."""
+        return False
+
+    def wind_down(self) -> None:
+        """Hold, and take up the slack that the arm's momentum makes."""
+        moving = self.guard.state is State.ENABLED
+        self.guard.stop("the bridge is shutting down")
+        for _ in range(round(SETTLING_TIME / self.period) if moving else 0):
+            self._command()
+            time.sleep(self.period)
+            self.guard.sense(self.body.read())
+
+    def _tick(self) -> None:
+        if self._under_way:
+            self._end()
+        self._begin()
+
+    def _begin(self) -> None:
+        reading = self.body.read()
+        self.guard.sense(reading)
+        now = self._epoch + round(reading.time * 1e9)
+        self._recent.append(now)
+        self._under_way, self._answered = True, False
+        self.count += 1
+        self._lengths.header.stamp = self._springs.header.stamp = stamp_at(now)
+        self._lengths.position = floats(reading.lengths)
+        self._springs.position = floats(reading.springs)
+        self._springs.effort = floats(reading.tensions)
+        self._send()
+
+    def _send(self) -> None:
+        self._length_topic.publish(self._lengths)
+        self._spring_topic.publish(self._springs)
+
+    def _end(self) -> None:
+        self._under_way = False
+        self.missed += not self._answered
+        self._command()
+
+    def _command(self) -> None:
+        if (command := self.guard.command()) is not None:
+            self.body.write(command)
+
+    def _on_answer(self) -> None:
+        self._end()
+
+    def _on_targets(self, message: Any) -> None:
+        stamp, mark = nanoseconds(message.header.stamp), message.header.frame_id
+        if stamp not in self._recent:
+            if self.count > len(self._recent):
+                problem = "message dropped: its stamp is not that of a recent reading"
+                self.node.complain("motor_targets", problem)
+            return
+        while self._recent[0] != stamp:  # An older answer must not undo this one.
+            self._recent.popleft()
+        self.disagreement = ""
+        if mark != self._mark and mark.startswith(ARM_MARK):
+            self.disagreement = "the controller uses another arm file; give both the same arm_file"
+            self.guard.fault(Fault(self.disagreement))
+        else:
+            try:
+                self.guard.want(self._layout.values(message))
+            except DepError as error:
+                self.node.complain("motor_targets", f"message dropped: {error}")
+                return
+        if self._under_way and stamp == self._recent[-1]:
+            self._answered = True
+            self._on_answer()

@@ -1,0 +1,110 @@
+"""The one list of processes behind `ros2 launch` and `dep run`. Needs no ROS."""
+
+import json
+import sys
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple, Self
+
+import msgspec
+
+from dep_controller.errors import DepError
+from dep_controller.nodes import place
+from dep_controller.nodes.parameters import (
+    BRIDGE,
+    CONTROLLER,
+    RECORDS,
+    SNAPSHOT_SERVICE,
+    BodyOptions,
+    BridgeOptions,
+    ControllerOptions,
+    Preset,
+    SnapshotFolder,
+    SnapshotOptions,
+    controller_setup,
+    pick,
+    read_params_file,
+)
+from dep_controller.schema import about, convert, fields
+
+_FINDS_FILE = {"params_file", "namespace"}
+
+
+class Process(NamedTuple):
+    """One process to start."""
+
+    name: str
+    command: list[str]
+    environment: dict[str, str]  # To add to the inherited one.
+
+
+class Graph(BodyOptions, frozen=True):
+    """The launch arguments."""
+
+    params_file: Annotated[str, about("A ROS parameter file; see config/params.yaml.")] = ""
+    preset: Preset = "default"
+    snapshots: SnapshotFolder = ""
+    namespace: Annotated[str, about("The namespace of all nodes.")] = "/"
+    network: Annotated[place.Network, about("Who can find the nodes, and so move the arm.")] = (
+        "localhost"
+    )
+
+    @classmethod
+    def from_launch(cls, given: Mapping[str, Any]) -> Self:
+        """Check the arguments. Those left empty come from the parameter file or the defaults."""
+        given = {name: value for name, value in given.items() if value not in (None, "")}
+        given["namespace"] = place.full_namespace(given.get("namespace", ""))
+        graph = convert({name: given[name] for name in given.keys() & _FINDS_FILE}, cls)
+        from_file: dict[str, Any] = {}
+        for values in graph._file_values().values():
+            for name, value in pick(values, cls).items():
+                if from_file.setdefault(name, value) != value and name not in given:
+                    raise DepError(f"{graph.params_file}: the nodes disagree on {name}")
+        return convert(from_file | given, cls)
+
+    def processes(self) -> list[Process]:
+        """What to start, the bridge first. Raises DepError if it could not or must not start."""
+        from dep_controller.arm.arm_file import ArmFile
+
+        ArmFile.load(self.arm_file)
+        # All at once: a simulator that briefly fed another arm's controller would move that arm.
+        for role in RECORDS:
+            if place.is_claimed(role, self.namespace):
+                raise place.occupied(role, self.namespace)
+
+        own, values = msgspec.structs.asdict(self), self._file_values()
+        controller = values[CONTROLLER] | pick(own, ControllerOptions)
+        bridge = values[BRIDGE] | pick(own, BodyOptions)
+        rate = controller.setdefault("rate", bridge.get("rate", BridgeOptions().rate))
+        _, settings = controller_setup(controller)
+        bridge.setdefault("rate", rate)
+        service = values[SNAPSHOT_SERVICE] | pick(own, SnapshotOptions)
+        processes = [
+            self.process(CONTROLLER, "controller", controller),
+            self.process(SNAPSHOT_SERVICE, "snapshot_service", service),
+        ]
+        if self.arm == "external":
+            return processes
+        if convert(pick(bridge, BridgeOptions), BridgeOptions).rate != settings.rate:
+            raise DepError(f"rate: {bridge['rate']} for the bridge but {rate} for the controller")
+        return [self.process(BRIDGE, "bridge", bridge), *processes]
+
+    def process(self, name: str, module: str, parameters: Mapping[str, Any]) -> Process:
+        """A process that runs `main` of a module in this folder."""
+        command = [sys.executable, "-P", "-m", "dep_controller.nodes", module]
+        command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        for key, value in parameters.items():
+            if value != "":
+                command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+        # Threads gain nothing on matrices this small, and their spinning delays the loop.
+        return Process(name, command, place.discovery(self.network) | {"OPENBLAS_NUM_THREADS": "1"})
+
+    def _file_values(self) -> dict[str, dict[str, Any]]:
+        if not self.params_file:
+            return {role: {} for role in RECORDS}
+        nodes = {role: role for role in RECORDS}
+        return read_params_file(self.params_file, self.namespace, nodes, whole=True)
+
+
+def launch_arguments() -> list[tuple[str, str, str]]:
+    """Name, default and description. Empty stands for the default, so a file can set it."""
+    return [(field.name, "", field.help) for field in fields(Graph)]

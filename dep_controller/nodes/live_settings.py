@@ -1,0 +1,61 @@
+"""The rule's settings as ROS parameters that can be changed while it runs."""
+
+import contextlib
+from typing import Any
+
+import msgspec
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
+
+from dep_controller.errors import DepError
+from dep_controller.nodes.base import BaseNode
+from dep_controller.nodes.parameters import pick
+from dep_controller.rule.controller import Controller
+from dep_controller.rule.settings import Settings
+
+
+class LiveSettings:
+    """Keeps a node's parameters and a controller's settings the same."""
+
+    def __init__(self, node: BaseNode, controller: Controller) -> None:
+        self._node, self._controller = node, controller
+        node.declare(controller.settings, live=lambda name: name != "rate")
+        node.add_pre_set_parameters_callback(self._coerce)
+        node.add_on_set_parameters_callback(self._check)
+        node.add_post_set_parameters_callback(self._apply)
+
+    def refresh(self) -> None:
+        """Show settings that changed by another route, such as a recall."""
+        changed = [
+            Parameter(name, value=value)
+            for name, value in msgspec.structs.asdict(self._controller.settings).items()
+            if value != self._node.get_parameter(name).value
+        ]
+        if changed:
+            self._node.set_parameters_atomically(changed)
+
+    def _coerce(self, parameters: list[Any]) -> list[Any]:
+        """`2` and `1e-4` reach a node as an integer and as text; both mean a float."""
+
+        def coerced(parameter: Any) -> Any:
+            kind = type(getattr(self._controller.settings, parameter.name, None))
+            with contextlib.suppress(msgspec.ValidationError):  # Then rclpy refuses the type.
+                value = msgspec.convert(parameter.value, kind, strict=False)
+                return Parameter(parameter.name, value=value)
+            return parameter
+
+        return [coerced(parameter) for parameter in parameters]
+
+    def _check(self, parameters: list[Any]) -> Any:
+        try:
+            self._controller.settings.changed(**_changes(parameters))
+        except DepError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _apply(self, parameters: list[Any]) -> None:
+        self._controller.configure(**_changes(parameters))
+
+
+def _changes(parameters: list[Any]) -> dict[str, Any]:
+    return pick({parameter.name: parameter.value for parameter in parameters}, Settings)

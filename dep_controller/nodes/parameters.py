@@ -1,0 +1,146 @@
+"""Each node's parameters, and the file that sets them. Needs no ROS."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from dep_controller.errors import DepError, unknown
+from dep_controller.files import blame, read_yaml
+from dep_controller.rule.settings import Settings
+from dep_controller.schema import Record, about, convert
+
+BRIDGE, CONTROLLER, SNAPSHOT_SERVICE = "arm_bridge", "dep_controller", "snapshot_service"
+SIMULATORS = ("mujoco",)  # The bodies whose time the bridge controls.
+
+ArmFilePath = Annotated[str, about("The arm file. Empty: the simulated arm's.")]
+SnapshotFolder = Annotated[str, about("The folder of snapshots. Empty: in the user's data folder.")]
+Preset = Annotated[str, about("The named settings that the controller starts from.")]
+
+
+class BodyOptions(Record, frozen=True):
+    """Which body runs, and how."""
+
+    arm: Annotated[Literal["mujoco", "external"], about("The body.")] = "mujoco"
+    scene: Annotated[str, about("What a simulated arm has around it.")] = "table"
+    port: Annotated[str, about("The real arm's CAN interface or serial adapter.")] = ""
+    arm_file: ArmFilePath = ""
+    seed: Annotated[int, about("Shifts a simulated arm's central pose.", 0, 2**63 - 1)] = 0
+    lockstep: Annotated[bool, about("Simulate as fast as the controller answers.")] = False
+    paused: Annotated[bool, about("Start a simulator paused; see sim/step and sim/pause.")] = False
+    seconds: Annotated[
+        float, about("End after this long, simulated time in a simulator. 0: never.", 0, 1e9)
+    ] = 0.0
+
+    def __post_init__(self) -> None:
+        if (self.lockstep or self.paused) and self.arm not in SIMULATORS:
+            raise DepError(f"lockstep and paused need a simulator, and the arm is {self.arm}")
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the arm stands in a simulated scene."""
+        return self.arm in SIMULATORS
+
+
+class BridgeOptions(BodyOptions, frozen=True):
+    """The parameters of `arm_bridge`."""
+
+    rate: Annotated[float, about("Readings per second.", 20, 2000)] = 100.0
+
+
+class ControllerOptions(Record, frozen=True):
+    """The parameters of `dep_controller`, apart from the rule's `Settings`."""
+
+    preset: Preset = "default"
+    arm_file: ArmFilePath = ""
+
+
+class SnapshotOptions(Record, frozen=True):
+    """The parameters of `snapshot_service`."""
+
+    snapshots: SnapshotFolder = ""
+
+
+RECORDS: dict[str, tuple[type[Record], ...]] = {
+    BRIDGE: (BridgeOptions,),
+    CONTROLLER: (ControllerOptions, Settings),
+    SNAPSHOT_SERVICE: (SnapshotOptions,),
+}
+_OF_ROS = ("use_sim_time", "start_type_description_service")
+
+
+def names_of(role: str) -> list[str]:
+    """The parameters that a node takes."""
+    own = [name for record in RECORDS.get(role, ()) for name in record.__struct_fields__]
+    return [*own, *_OF_ROS]
+
+
+def check_names(values: Mapping[str, Any], known: list[str]) -> None:
+    """Refuse a misspelt parameter."""
+    for name in values:
+        if name not in known:
+            raise unknown("parameter", name, known)
+
+
+def pick(values: Mapping[str, Any], record: type[Record]) -> dict[str, Any]:
+    """Those of the values that belong to `record`."""
+    return {name: values[name] for name in record.__struct_fields__ if name in values}
+
+
+def controller_setup(values: Mapping[str, Any]) -> tuple[ControllerOptions, Settings]:
+    """Check the controller's parameters: a preset, with single settings on top."""
+    options = convert(pick(values, ControllerOptions), ControllerOptions)
+    return options, Settings.from_preset(options.preset, **pick(values, Settings))
+
+
+def read_params_file(
+    path: str, namespace: str, nodes: Mapping[str, str], *, whole: bool
+) -> dict[str, dict[str, Any]]:
+    """The values that a ROS parameter file gives each of `nodes`, which maps roles to names.
+
+    Unlike in ROS, a section with no namespace applies in every namespace, so that moving
+    the nodes never drops their settings unnoticed. If `whole`, each section must reach a
+    node; otherwise one of them must.
+    """
+    values: dict[str, dict[str, Any]] = {role: {} for role in nodes}
+    prefix = namespace.rstrip("/")
+    with blame(path):
+        sections, unused = list(_sections(read_yaml(Path(path)), "")), []
+        for pattern, section in sections:
+            roles = {*RECORDS, *nodes}
+            named = [role for role in roles if _names(pattern, prefix, nodes.get(role, role))]
+            if named:
+                check_names(section, sorted({name for role in named for name in names_of(role)}))
+            if not nodes.keys() & named:
+                unused.append(pattern)
+            for role in nodes.keys() & named:
+                values[role] |= {k: v for k, v in section.items() if k in names_of(role)}
+        if unused and (whole or len(unused) == len(sections)):
+            running = ", ".join(f"{prefix}/{name}" for name in nodes.values())
+            raise DepError(f"the section {unused[0]!r} matches no node here: {running}")
+    return values
+
+
+def _sections(data: Any, pattern: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if not isinstance(data, dict) or not data:
+        found = f"{pattern!r} is not under 'NODE: ros__parameters:'" if pattern else "no sections"
+        raise DepError(f"{found}; config/params.yaml shows the layout")
+    for key, inner in data.items():
+        if key != "ros__parameters":
+            yield from _sections(inner, f"{pattern}/{key}" if pattern else str(key))
+        elif inner is None or isinstance(inner, dict):
+            yield pattern, inner or {}
+        else:
+            raise DepError(f"{pattern}: ros__parameters must hold 'name: value' lines")
+
+
+def _names(pattern: str, namespace: str, node: str) -> bool:
+    """Whether a section's pattern, with its wildcards, means this node."""
+    parts = [part for part in pattern.split("/") if part]
+    if parts == [node]:
+        return True
+    if parts.count("**") > 2:  # More add nothing but time to match.
+        raise DepError(f"too many wildcards in {pattern!r}")
+    wildcards = {"**": "(/[^/]+)*", "*": "/[^/]+"}
+    expression = "".join(wildcards.get(part, f"/{re.escape(part)}") for part in parts)
+    return re.fullmatch(expression, f"{namespace}/{node}") is not None

@@ -1,0 +1,86 @@
+"""Where a graph lives, and who is there already. Needs no ROS."""
+
+import hashlib
+import os
+import re
+import signal
+import socket
+from typing import Literal
+
+from dep_controller.errors import DepError
+
+Network = Literal["localhost", "subnet"]
+
+NETWORK_VARIABLE = "DEP_NETWORK"
+SUPERVISOR_VARIABLE = "DEP_SUPERVISOR_PID"
+STOP_SIGNAL = signal.SIGUSR1  # Makes a bridge hold its arm.
+NO_ROS = (
+    "ROS 2 or this package's messages are missing ({}). "
+    "Install with `pip install '.[ros]'`, or build with colcon and source the workspace"
+)
+_MAX_DOMAIN = 232
+_MAX_NAMESPACE = 180  # Leaves room for the longest name under it, of the 255 that DDS allows.
+
+
+def full_namespace(text: str) -> str:
+    """A namespace with its leading slash."""
+    parts = text.strip("/").split("/") if text.strip("/") else []
+    valid = all(re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", part) for part in parts)
+    if not valid or len(text) > _MAX_NAMESPACE:
+        raise DepError(
+            f"namespace: {text!r} must be up to {_MAX_NAMESPACE} letters, digits and _ "
+            "between slashes, with no digit first"
+        )
+    return "/" + "/".join(parts)
+
+
+def domain_id() -> int:
+    """The value of ROS_DOMAIN_ID."""
+    text = os.environ.get("ROS_DOMAIN_ID") or "0"
+    if not text.isdecimal() or int(text) > _MAX_DOMAIN:
+        raise DepError(f"ROS_DOMAIN_ID must be a whole number up to {_MAX_DOMAIN}, not {text!r}")
+    return int(text)
+
+
+def discovery(network: str) -> dict[str, str]:
+    """The environment that limits who can find the nodes, and so move the arm."""
+    if network == "subnet":
+        return {NETWORK_VARIABLE: network, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+    return {
+        NETWORK_VARIABLE: "localhost",
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "ROS_STATIC_PEERS": "",
+    }
+
+
+def claim(role: str, namespace: str) -> socket.socket:
+    """Be the only `role` in a namespace on this machine, for as long as the result is open.
+
+    The name of an abstract socket is taken atomically, and freed however its owner ends.
+    """
+    holder = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    try:
+        holder.bind(_address(role, namespace))
+    except OSError as error:
+        holder.close()
+        raise occupied(role, namespace) from error
+    return holder
+
+
+def is_claimed(role: str, namespace: str) -> bool:
+    """Whether such a node runs on this machine."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
+        return probe.connect_ex(_address(role, namespace)) == 0
+
+
+def occupied(role: str, namespace: str) -> DepError:
+    """The refusal to start a second one."""
+    return DepError(
+        f"another {role} is already running in the namespace {namespace} "
+        f"(ROS_DOMAIN_ID {domain_id()}); end it, or choose another namespace"
+    )
+
+
+def _address(role: str, namespace: str) -> str:
+    place = hashlib.sha256(f"{domain_id()}{namespace}".encode()).hexdigest()[:32]
+    return f"\0dep_controller/{role}/{place}"

@@ -1,0 +1,70 @@
+"""The controller's inlet: pairs the two sensor topics by their stamp."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from sensor_msgs.msg import JointState
+
+from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arrays import Array
+from dep_controller.errors import DepError
+from dep_controller.nodes.base import BaseNode
+from dep_controller.nodes.wire import LISTENING, Layout, nanoseconds
+
+TOPICS = ("tendon_lengths", "spring_sensors")
+MAX_READING = 100.0  # Times the arm's scale. More is a wrong unit or a broken sensor.
+_MAX_UNPAIRED = 100
+
+
+class Readings:
+    """Calls `on_pair(stamp, lengths, tensions)` the moment both are in, and sound."""
+
+    def __init__(
+        self, node: BaseNode, arm: ArmFile, on_pair: Callable[[Any, Array, Array], None]
+    ) -> None:
+        self._node, self._on_pair = node, on_pair
+        self._layouts = (
+            Layout(arm.muscles, "position", MAX_READING * arm.scaling.travel),
+            Layout(arm.muscles, "effort", MAX_READING * arm.scaling.force),
+        )
+        self._unpaired: tuple[dict[int, Array], ...] = ({}, {})
+        self._heard = [False, False]
+        self._paired = False
+        self.rejected = 0
+        for side, topic in enumerate(TOPICS):
+            node.create_subscription(JointState, topic, partial(self._take, side), LISTENING)
+
+    def warn_of_silence(self) -> None:
+        """Name what has been missing since the last call."""
+        for topic, heard in zip(TOPICS, self._heard, strict=True):
+            if not heard:
+                self._node.complain(topic, "no messages arrive, so no targets are sent")
+        if all(self._heard) and all(self._unpaired) and not self._paired:
+            self._node.complain(TOPICS[1], f"its stamps never equal those of {TOPICS[0]}")
+        self._heard, self._paired = [False, False], False
+
+    def _take(self, side: int, message: Any) -> None:
+        self._heard[side] = True
+        try:
+            values = self._layouts[side].values(message)
+        except DepError as error:
+            self.rejected += 1
+            self._node.complain(TOPICS[side], f"message dropped: {error}")
+            return
+        stamp = message.header.stamp
+        key = nanoseconds(stamp)
+        other = self._unpaired[1 - side].get(key)
+        if other is None:
+            waiting = self._unpaired[side]
+            waiting[key] = values
+            if len(waiting) > _MAX_UNPAIRED:
+                del waiting[next(iter(waiting))]
+            return
+        self._on_pair(stamp, *((other, values) if side else (values, other)))
+        self._paired = True
+        # Each topic arrives in order, so whatever came before this pair has lost its partner.
+        self._unpaired[side].clear()
+        waiting = self._unpaired[1 - side]
+        while key in waiting:
+            del waiting[next(iter(waiting))]

@@ -1,0 +1,65 @@
+"""The life of a node's process: start, spin, and a clean end."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from dep_controller.errors import DepError
+from dep_controller.nodes import place
+from dep_controller.nodes.base import BaseNode
+
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_HEARTBEAT = 0.1  # s; Python only sees a signal when the executor wakes.
+
+
+def run_node(build: Callable[[], BaseNode]) -> int:
+    """Run a node until a signal or the node itself ends it. Returns the exit status."""
+    signals: list[int] = []
+    for number in _ENDING:  # rclpy's own handlers would shut down before the arm is held.
+        signal.signal(number, lambda number, _: signals.append(number))
+    os.environ.update(place.discovery(os.environ.get(place.NETWORK_VARIABLE, "")))
+    supervisor = int(os.environ.get(place.SUPERVISOR_VARIABLE, "0"))
+    try:
+        _init_ros()
+        node = build()
+        try:
+            executor = SingleThreadedExecutor()
+            executor.add_node(node)
+            node.every(_HEARTBEAT, lambda: None)
+            # A full collection over the imported modules would cost two control periods.
+            gc.collect()
+            gc.freeze()
+            while not (signals or node.finished or supervisor not in (0, os.getppid())):
+                executor.spin_once()
+                node.after_event()
+        finally:
+            node.close()
+            node.destroy_node()
+    except DepError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    finally:
+        for number in _ENDING:  # Python restores the defaults while it exits.
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.try_shutdown()
+    return 0
+
+
+def _init_ros() -> None:
+    """Parameter files are kept from rclpy: `BaseNode` reads them, and more strictly."""
+    arguments = [
+        argument
+        for before, argument in zip(["", *sys.argv], sys.argv, strict=False)
+        if "--params-file" not in (before, argument)
+    ]
+    domain = place.domain_id()
+    try:
+        rclpy.init(args=arguments, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise DepError(f"ROS cannot start: {error}") from error

@@ -1,0 +1,72 @@
+"""The snapshot file, NAME.json. Needs no NumPy, so that listing a folder is quick."""
+
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from dep_controller.errors import DepError
+from dep_controller.files import blame
+from dep_controller.muscles import MuscleNames, Scaling, check_distinct
+from dep_controller.rule.settings import Settings
+from dep_controller.schema import Record, convert, explain
+
+FORMAT = 1
+MAX_BYTES = 128 * 1024 * 1024  # Enough for the most muscles that an arm file may list.
+MAX_NOTE = 10_000  # characters
+
+R = TypeVar("R", bound=msgspec.Struct)
+
+
+class SnapshotFile(Record, frozen=True):
+    """What a snapshot file holds. docs/snapshots.md describes the fields."""
+
+    format: int
+    created: datetime
+    note: Annotated[str, msgspec.Meta(max_length=MAX_NOTE)]
+    muscles: MuscleNames
+    calibration: str
+    # Plain mappings, so that a missing entry is noticed and not filled with today's default.
+    settings: dict[str, Any]
+    scaling: dict[str, Any]
+    C: list[list[Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]]]
+    weights: list[list[Annotated[float, msgspec.Meta(ge=-1000, le=1000)]]]
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def decode(text: str) -> tuple[SnapshotFile, Settings, Scaling]:
+    """Parse and check the text of a snapshot file."""
+    try:
+        # The version first: a later format may differ in anything else.
+        version = msgspec.json.decode(text, type=_Version, strict=False).format
+        if version != FORMAT:
+            raise DepError(f"has format {version}, and this release reads format {FORMAT}")
+        file = msgspec.json.decode(text, type=SnapshotFile, strict=False)
+    except msgspec.ValidationError as error:
+        raise explain(error, SnapshotFile) from error
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise DepError(f"damaged: {error}") from error
+    check_distinct(file.muscles)
+    with blame("settings"):
+        settings = _complete(file.settings, Settings)
+    with blame("scaling"):
+        scaling = _complete(file.scaling, Scaling)
+    rows = len(file.muscles)
+    columns = 2 * rows if settings.delay else rows
+    for name, matrix in (("C", file.C), ("weights", file.weights)):
+        if len(matrix) != rows:
+            raise DepError(f"{name} has {len(matrix)} rows for {rows} muscles")
+        for index, row in enumerate(matrix):
+            if len(row) != columns:
+                raise DepError(f"{name}[{index}] has {len(row)} entries, not {columns}")
+    return file, settings, scaling
+
+
+def _complete(values: dict[str, Any], record: type[R]) -> R:
+    checked = convert(values, record)
+    if missing := [name for name in record.__struct_fields__ if name not in values]:
+        raise DepError(f"missing {', '.join(missing)}")
+    return checked

@@ -1,0 +1,93 @@
+"""A folder of snapshots."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import platformdirs
+
+from dep_controller.errors import DepError, unknown
+from dep_controller.files import blame, read_text
+from dep_controller.snapshots.format import MAX_BYTES, decode
+
+if TYPE_CHECKING:
+    from dep_controller.snapshots.snapshot import Snapshot
+
+MAX_NAME_BYTES = 200
+_NAME = re.compile(r"\w([\w .+-]*[\w+-])?")
+
+
+class Entry(NamedTuple):
+    """One line of a listing."""
+
+    name: str
+    note: str = ""
+    created: str = ""
+    problem: str = ""  # Why the file cannot be recalled.
+
+
+class Store:
+    """Snapshots by name. With no folder given, the one in the user's data folder."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        default = platformdirs.user_data_path("dep_controller") / "snapshots"
+        self.folder = Path(folder or default).expanduser().absolute()
+        with blame(self.folder):
+            if self.folder.exists() and not self.folder.is_dir():
+                raise DepError("the place for snapshots must be a folder")
+
+    def path(self, name: str) -> Path:
+        """The file for a name. No name leads out of the folder."""
+        if not _NAME.fullmatch(name) or len(name.encode()) > MAX_NAME_BYTES:
+            raise DepError(
+                f"{name[:MAX_NAME_BYTES]!r} cannot name a snapshot: use letters and digits, with "
+                f"spaces or . _ + - between them, up to {MAX_NAME_BYTES} bytes"
+            )
+        return self.folder / f"{name}.json"
+
+    def save(self, name: str, snapshot: "Snapshot", *, overwrite: bool = False) -> Path:
+        """Store a snapshot, and return its file."""
+        path = self.path(name)
+        with blame(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
+        snapshot.save(path, overwrite=overwrite)
+        return path
+
+    def load(self, name: str) -> "Snapshot":
+        """Read a snapshot."""
+        from dep_controller.snapshots.snapshot import Snapshot
+
+        return Snapshot.load(self._existing(name))
+
+    def delete(self, name: str) -> Path:
+        """Remove a snapshot, and return the file that it was."""
+        path = self._existing(name)
+        with blame(path):
+            path.unlink()
+        return path
+
+    def names(self) -> list[str]:
+        """The names of all snapshots, sorted."""
+        with blame(self.folder):
+            files = list(self.folder.iterdir()) if self.folder.exists() else []
+        return sorted(f.stem for f in files if f.suffix == ".json" and _NAME.fullmatch(f.stem))
+
+    def entries(self) -> list[Entry]:
+        """All snapshots, the damaged ones included."""
+        return [self._entry(name) for name in self.names()]
+
+    def _entry(self, name: str) -> Entry:
+        try:
+            with blame(f"{name}.json"):
+                file, _, _ = decode(read_text(self.path(name), MAX_BYTES))
+        except DepError as error:
+            return Entry(name, problem=str(error))
+        return Entry(name, file.note, file.created.isoformat())
+
+    def _existing(self, name: str) -> Path:
+        path = self.path(name)
+        with blame(self.folder):
+            found = path.exists()
+        if not found:
+            raise DepError(f"{self.folder}: {unknown('snapshot', name, self.names())}")
+        return path
