@@ -81,9 +81,10 @@ class Board:
         if self.state is State.OFF:
             self._start(self._boot(), State.BOOTING, delay + _POWER_UP_TIME)
 
-    def skip_boot(self, delay: float) -> None:
-        """Be a board that was switched on long ago, with its next cycle due after `delay`."""
-        self._start(self._control(), State.RUNNING, delay)
+    def skip_boot(self, since_cycle: float) -> None:
+        """Be a board that was switched on long ago, and ran its last cycle that many s ago."""
+        program = self._control()
+        self._start(program, State.RUNNING, max(next(program) - since_cycle, 0))
 
     def power_off(self) -> None:
         """Lose everything but the stored configuration."""

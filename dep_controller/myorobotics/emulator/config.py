@@ -54,6 +54,7 @@ def ready_config(index: int) -> Config:
         d=0.0,
         positive_saturation=25.0,
         negative_saturation=25.0,
+        integrator_saturation=0.0,
         counts_per_turn=27_136,
         reference_id=0x110 + index,
         actual_id=0x120 + 2 * index,

@@ -44,7 +44,7 @@ class Rig:
         self.supported = False  # Whether a person holds the arm in its central pose.
         self.ports: list[Port] = []
         self.tap: Callable[[float, int, bytes], None] | None = None  # Sees the host's frames.
-        self.skipped = 0.0  # s of real time with which `run` could not keep up
+        self.skipped = 0.0  # s of real time with which the rig could not keep up
         self._random = random.Random(seed)
         self.winches = {
             muscle: Winch(wiring, stiffness)
@@ -56,6 +56,7 @@ class Rig:
         }
         self._bus = Bus(list(self.boards.values()))
         self._owed = 0.0
+        self._paced_at: float | None = None
         load.advance(np.zeros(len(arm.muscles)), _SETTLING_TIME)
         self._feel()
 
@@ -134,15 +135,19 @@ class Rig:
             self._owed -= TICK
             self._tick()
 
+    def keep_pace(self) -> None:
+        """Step by the real time since the last call."""
+        now = time.monotonic()
+        passed, self._paced_at = now - (self._paced_at or now), now
+        self.skipped += max(passed - _LONGEST_CATCH_UP, 0)
+        self.step(min(passed, _LONGEST_CATCH_UP))
+
     def run(self, stop: Callable[[], bool]) -> None:
-        """Keep pace with real time until `stop`, which is called between ticks, returns true."""
-        before = time.monotonic()
+        """Run in real time until `stop`, which is called between ticks, returns true."""
+        self._paced_at = None
         while not stop():
-            time.sleep(max(before + TICK - self._owed - time.monotonic(), 0))
-            now = time.monotonic()
-            self.skipped += max(now - before - _LONGEST_CATCH_UP, 0)
-            self.step(min(now - before, _LONGEST_CATCH_UP))
-            before = now
+            self.keep_pace()
+            time.sleep(TICK - self._owed)
 
     def close(self) -> None:
         """Close the ports."""

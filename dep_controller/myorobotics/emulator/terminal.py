@@ -2,6 +2,7 @@
 
 import os
 import tty
+from contextlib import suppress
 from pathlib import Path
 
 from dep_controller.errors import DepError
@@ -31,10 +32,12 @@ class Terminal:
 
     def read(self, most: int = 4096) -> bytes:
         """What the host has written. Never waits."""
-        try:
-            return os.read(self._device, most)
-        except BlockingIOError:
-            return b""
+        data = b""
+        # Only a read that finds nothing makes the kernel hand over the bytes still on their way.
+        with suppress(BlockingIOError):
+            while len(data) < most:
+                data += os.read(self._device, most - len(data))
+        return data
 
     def write(self, data: bytes | bytearray) -> int:
         """Send as much as the kernel has room for, and say how much that was."""
