@@ -9,10 +9,10 @@ from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.guard import Guard, State
 from dep_controller.arm.policy import Policy
 from dep_controller.arrays import Array
-from dep_controller.errors import DepError
+from dep_controller.experiments.protocol import DivergedError
 from dep_controller.rule.settings import Settings
 from dep_controller.sim.anatomy import Anatomy
-from dep_controller.sim.body import SimulatedBody
+from dep_controller.sim.body import SimulatedBody, Winches
 from dep_controller.sim.guide import lead
 from dep_controller.sim.model import ArmModel
 from dep_controller.sim.mujoco_physics import MujocoPhysics
@@ -35,10 +35,6 @@ class Trace(NamedTuple):
         return cls(*map(np.concatenate, zip(*traces, strict=True)))
 
 
-class DivergedError(DepError):
-    """The physics blew up, so the run shows nothing."""
-
-
 class Loop:
     """A simulated arm under DEP, with no ROS."""
 
@@ -46,6 +42,8 @@ class Loop:
         self.body = body
         self.policy = Policy(arm, settings)
         self.guard = Guard(arm, body.read(), enabled=True)
+        self._unguarded: Winches | None = None
+        self._unguarded_lengths = self.guard.reading.lengths
 
     @classmethod
     def in_mujoco(
@@ -62,6 +60,10 @@ class Loop:
         model = ArmModel.build(arm, scene, anatomy or Anatomy(), seed)
         return cls(SimulatedBody(MujocoPhysics(model), seed), arm, settings or Settings())
 
+    def hide_guard(self) -> None:
+        """Show the rule the lengths that its own targets would give, without the guard's part."""
+        self._unguarded = Winches(self.body.physics.arm.anatomy, seed=0)
+
     def run(self, seconds: float) -> Trace:
         """Let time pass. Raises DivergedError if the physics diverges."""
         body, guard, policy, physics = self.body, self.guard, self.policy, self.body.physics
@@ -73,7 +75,13 @@ class Loop:
         for step in range(steps):
             reading = guard.reading
             policy.arm_enabled = guard.state is State.ENABLED
-            targets = policy.step(reading.lengths, reading.tensions)
+            if self._unguarded is None:
+                targets = policy.step(reading.lengths, reading.tensions)
+            else:
+                seen = self._unguarded_lengths
+                targets = policy.step(seen, reading.tensions)
+                speeds = self._unguarded.speeds(targets, seen, 1 / rate)
+                self._unguarded_lengths = seen + speeds / rate
             times[step], all_targets[step] = reading.time, targets
             lengths[step], tensions[step] = reading.lengths, reading.tensions
             hand[step], pose[step] = physics.hand, physics.pose

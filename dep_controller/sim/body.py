@@ -7,6 +7,7 @@ import numpy as np
 from dep_controller.arm import spring
 from dep_controller.arm.body import Body, Fault, Reading
 from dep_controller.arrays import Array
+from dep_controller.sim.anatomy import Anatomy
 from dep_controller.sim.physics import Physics
 
 METRES_PER_ENCODER_COUNT = 2 * np.pi * 0.0045 / 108_544
@@ -18,16 +19,49 @@ _TENSIONS, _SPRINGS = spring.tension_at(_COUNTS), _COUNTS * spring.METRES_PER_CO
 _ENCODER_STEP = np.array(METRES_PER_ENCODER_COUNT)  # NumPy is quicker with arrays than floats.
 
 
+class Winches:
+    """Position servos with a lag and a top speed, whose targets reach them late."""
+
+    def __init__(self, anatomy: Anatomy, seed: int) -> None:
+        self._anatomy = anatomy
+        self._random = np.random.default_rng((seed, 1))
+        self._lowest, self._highest = np.array(-anatomy.winch_speed), np.array(anatomy.winch_speed)
+        self._on_their_way: deque[Array] = deque()  # The newest target first.
+
+    def speeds(self, target: Array, lengths: Array, seconds: float) -> Array:
+        """Send a target on its way, and return the speeds for the coming step."""
+        lag = max(self._anatomy.winch_lag, seconds)
+        speeds: Array = (self._arrived(target, seconds) - lengths) / lag
+        np.minimum(np.maximum(speeds, self._lowest), self._highest, out=speeds)
+        return speeds
+
+    def forget(self) -> None:
+        """Drop the targets that are on their way."""
+        self._on_their_way.clear()
+
+    def _arrived(self, target: Array, seconds: float) -> Array:
+        """The target of one latency ago, averaged over the coming step."""
+        anatomy, queue = self._anatomy, self._on_their_way
+        queue.appendleft(target)
+        if len(queue) > (anatomy.latency + anatomy.jitter) / seconds + 2:
+            queue.pop()
+        latency = anatomy.latency
+        if anatomy.jitter:
+            latency = max(latency + anatomy.jitter * (2 * self._random.random() - 1), 0)
+        steps, rest = divmod(latency / seconds, 1)
+        age, oldest = int(steps), len(queue) - 1
+        if age >= oldest or not rest:
+            return queue[min(age, oldest)]
+        return queue[age] + rest * (queue[age + 1] - queue[age])
+
+
 class SimulatedBody(Body):
     """Position-controlled winches on any physics engine."""
 
     def __init__(self, physics: Physics, seed: int) -> None:
         self.physics = physics
-        self._anatomy = physics.arm.anatomy
-        self._random = np.random.default_rng((seed, 1))
+        self._winches = Winches(physics.arm.anatomy, seed)
         self._target = physics.lengths
-        self._speeds = np.array(-self._anatomy.winch_speed), np.array(self._anatomy.winch_speed)
-        self._on_their_way: deque[Array] = deque()  # The newest target first.
 
     def read(self) -> Reading:
         """The state, rounded to whole counts like the real sensors'."""
@@ -47,32 +81,15 @@ class SimulatedBody(Body):
 
     def advance(self, seconds: float) -> None:
         """Let the winches pursue the targets that have reached them."""
-        anatomy = self._anatomy
-        speed = (self._arrived(seconds) - self.physics.lengths) / max(anatomy.winch_lag, seconds)
-        lowest, highest = self._speeds
-        self.physics.advance(np.minimum(np.maximum(speed, lowest), highest), seconds)
+        physics = self.physics
+        physics.advance(self._winches.speeds(self._target, physics.lengths, seconds), seconds)
 
     def reset(self) -> None:
         """Put the arm back in its central pose."""
         self.physics.reset()
         self._target = self.physics.lengths
-        self._on_their_way.clear()
+        self._winches.forget()
 
     def close(self) -> None:
         """Release the engine."""
         self.physics.close()
-
-    def _arrived(self, seconds: float) -> Array:
-        """The target of one latency ago, averaged over the coming step."""
-        anatomy, queue = self._anatomy, self._on_their_way
-        queue.appendleft(self._target)
-        if len(queue) > (anatomy.latency + anatomy.jitter) / seconds + 2:
-            queue.pop()
-        latency = anatomy.latency
-        if anatomy.jitter:
-            latency = max(latency + anatomy.jitter * (2 * self._random.random() - 1), 0)
-        steps, rest = divmod(latency / seconds, 1)
-        age, oldest = int(steps), len(queue) - 1
-        if age >= oldest or not rest:
-            return queue[min(age, oldest)]
-        return queue[age] + rest * (queue[age + 1] - queue[age])

@@ -1,0 +1,1 @@
+"""The arm paper's experiments on the arm."""
