@@ -1,5 +1,6 @@
 """The node `emulator`: emulated boards in real time, with the arm's hand on the graph."""
 
+import itertools
 import sys
 
 from dep_controller.nodes.base import BaseNode
@@ -7,8 +8,7 @@ from dep_controller.nodes.emulation import Emulation, EmulatorOptions
 from dep_controller.nodes.runtime import run_node
 from dep_controller.nodes.sim_topics import SimTopics
 
-_PERIOD = 0.004  # s; waking the executor costs more than a tick of the rig.
-_HAND_PERIOD = 0.01  # s
+_PERIOD = 0.005  # s; waking the executor costs more than a tick of the rig.
 
 
 class EmulatorNode(BaseNode):
@@ -18,7 +18,7 @@ class EmulatorNode(BaseNode):
         super().__init__("emulator")
         self._emulation = Emulation(self.load(EmulatorOptions), self.get_namespace())
         self._topics = SimTopics(self, self._emulation.physics)
-        self._hand_due = self._emulation.rig.time
+        self._hand_due = itertools.cycle((True, False))  # 100 Hz
         self.every(_PERIOD, self._advance)
         self._emulation.serve()
 
@@ -27,11 +27,9 @@ class EmulatorNode(BaseNode):
         self._emulation.rig.close()
 
     def _advance(self) -> None:
-        rig = self._emulation.rig
-        rig.keep_pace()
+        self._emulation.rig.keep_pace()
         self._emulation.check()
-        if rig.time >= self._hand_due:
-            self._hand_due = max(self._hand_due + _HAND_PERIOD, rig.time)
+        if next(self._hand_due):
             self._topics.publish(self.get_clock().now().to_msg())
 
 

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import serial
@@ -14,6 +15,7 @@ from click.testing import CliRunner
 
 from dep_controller.cli.main import dep
 from dep_controller.myorobotics.emulator.remote import ask, default_folder
+from dep_controller.nodes.emulation import USAGE
 
 MAIN = "from dep_controller.cli.main import main; main()"
 WITHOUT_ROS = f"import sys; sys.modules['rclpy'] = None; {MAIN}"
@@ -107,3 +109,8 @@ def test_the_node_serves_the_boards_and_the_guided_hand():
         process.terminate()
         assert (process.wait(60), process.stderr.read()) == (0, "")
     assert not list(folder.iterdir())
+
+
+def test_the_manual_lists_every_command():
+    manual = (Path(__file__).parents[2] / "docs" / "emulator.md").read_text()
+    assert [usage for usage in USAGE if f"`{usage.split()[0]}" not in manual] == []
