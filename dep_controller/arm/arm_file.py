@@ -1,39 +1,22 @@
 """The arm file: an arm's muscles, their scales and their limits."""
 
 import hashlib
-from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 
+from dep_controller.arm.hardware import Board, Hardware
 from dep_controller.errors import DepError, unknown
 from dep_controller.files import blame, read_yaml
+from dep_controller.muscles import MuscleNames, Scaling, check_distinct
 from dep_controller.schema import Record, about, convert
 
-MAX_MUSCLES = 1000
+MAX_BOARDS = 16  # More would not fit one bus.
 DEFAULT_MUSCLES = (*(f"shoulder_{i}" for i in range(1, 8)), "elbow_flexor", "elbow_extensor")
 
-MuscleName = Annotated[str, msgspec.Meta(pattern=r"\A[^\s\x00-\x1f]+\Z", max_length=100)]
-MuscleNames = Annotated[tuple[MuscleName, ...], msgspec.Meta(min_length=1, max_length=MAX_MUSCLES)]
 Stiffness = Annotated[float, msgspec.Meta(ge=100, le=1e6)]
-
-
-def check_distinct(muscles: tuple[str, ...]) -> None:
-    """Refuse a list of muscles in which a name stands twice."""
-    name, count = Counter(muscles).most_common(1)[0]
-    if count > 1:
-        raise DepError(f"muscles: {name!r} is listed {count} times")
-
-
-class Scaling(Record, frozen=True):
-    """From SI units to the rule's: l = length / travel, f = (tension - pretension) / force."""
-
-    travel: Annotated[
-        float, about("The length at l = 1, m. The controller asks for no more.", 1e-4, 10)
-    ] = 0.022
-    force: Annotated[float, about("The rise in tension that raises f by 1, N.", 0.01, 1e5)] = 276.0
-    pretension: Annotated[float, about("The tension at f = 0, N.", 0, 1e4)] = 27.6
 
 
 class Limits(Record, frozen=True):
@@ -47,15 +30,15 @@ class Limits(Record, frozen=True):
         float, about("The tension floor: below it a winch reels in, N.", 2, 1e4)
     ] = 12.0
     max_tension: Annotated[float, about("Above it a winch pays out, N.", 4, 1e5)] = 200.0
-    overload: Annotated[
-        float, about("Half a second above this tension is a fault, N.", 4, 1e5)
-    ] = 276.0
+    overload: Annotated[float, about("Half a second above this tension is a fault, N.", 4, 1e5)] = (
+        276.0
+    )
     lookahead: Annotated[
         float, about("How long a winch takes to follow its target, latency included, s.", 0, 0.5)
     ] = 0.06
-    take_up: Annotated[
-        float, about("The most slack that a holding muscle reels in, m.", 0, 1)
-    ] = 0.012
+    take_up: Annotated[float, about("The most slack that a holding muscle reels in, m.", 0, 1)] = (
+        0.012
+    )
 
     def __post_init__(self) -> None:
         if not self.min_tension < self.max_tension <= self.overload:
@@ -73,35 +56,75 @@ class ArmFile(Record, frozen=True):
         Stiffness | dict[str, Stiffness],
         about("N/m at the tendon: one value for all muscles, or one for each by name."),
     ] = 8000.0
-    calibration: Annotated[
-        str, about("A label for the calibration. Snapshots remember it.")
-    ] = "nominal"
+    calibration: Annotated[str, about("A label for the calibration. Snapshots remember it.")] = (
+        "nominal"
+    )
     scaling: Scaling = Scaling()
     limits: Limits = Limits()
+    hardware: Annotated[Hardware | None, about("Only for a physical arm.")] = None
 
     def __post_init__(self) -> None:
         check_distinct(self.muscles)
         if isinstance(self.stiffness, dict):
-            for name in self.stiffness.keys() - set(self.muscles):
-                raise unknown("muscle under stiffness", name, self.muscles)
-            for name in set(self.muscles) - self.stiffness.keys():
-                raise DepError(f"stiffness: no value for {name!r}")
+            self._check_one_each("stiffness", self.stiffness)
         if self.scaling.travel > self.limits.travel:
             raise DepError(
                 f"scaling.travel ({self.scaling.travel:g} m) exceeds "
                 f"limits.travel ({self.limits.travel:g} m)"
             )
+        if self.hardware is not None:
+            if len(self.muscles) > MAX_BOARDS:
+                raise DepError(f"muscles: one bus carries at most {MAX_BOARDS} boards")
+            if self.hardware.boards:
+                self._check_one_each("hardware.boards", self.hardware.boards)
+
+    def _check_one_each(self, place: str, by_muscle: Mapping[str, object]) -> None:
+        for name in by_muscle.keys() - set(self.muscles):
+            raise unknown(f"muscle under {place}", name, self.muscles)
+        for name in set(self.muscles) - by_muscle.keys():
+            raise DepError(f"{place}: no value for {name!r}")
 
     @classmethod
-    def load(cls, path: str | Path | None) -> Self:
-        """Read an arm file; no path means the default arm."""
+    def load(cls, path: str | Path | None, *, physical: bool = False) -> Self:
+        """Read an arm file; no path means the default arm. `physical` implies `hardware`."""
         if not path:
-            return cls()
+            return cls.from_data({}, physical=physical)
         with blame(path):
             data = read_yaml(Path(path))
             if data is None:
                 raise DepError("the file is empty")
+            return cls.from_data(data, physical=physical)
+
+    @classmethod
+    def from_data(cls, data: Any, *, physical: bool = False) -> Self:
+        """Check plain data. With `hardware`, limits that are not given suit its winches."""
+        if not isinstance(data, dict) or not (physical or "hardware" in data):
             return convert(data, cls)
+        section = {} if data.get("hardware") is None else data["hardware"]
+        if isinstance(section, dict) and isinstance(boards := section.get("boards"), dict):
+            for muscle, board in boards.items():  # msgspec would not name the muscle.
+                with blame(f"hardware.boards.{muscle}"):
+                    convert(board, Board)
+        data = data | {"hardware": section}
+        limits = convert(data, cls).winches.limits | data.get("limits", {})
+        return convert(data | {"limits": limits}, cls)
+
+    @property
+    def winches(self) -> Hardware:
+        """The `hardware` section, or its defaults."""
+        return self.hardware or Hardware()
+
+    @property
+    def boards(self) -> dict[str, Board]:
+        """Each muscle's board, in the order of `muscles`."""
+        given = self.winches.boards
+        return {name: given.get(name) or Board(node) for node, name in enumerate(self.muscles, 1)}
+
+    def with_boards(self, changes: Mapping[str, Mapping[str, Any]]) -> Self:
+        """A copy in which some boards have other settings."""
+        replace = msgspec.structs.replace
+        boards = {name: replace(old, **changes.get(name, {})) for name, old in self.boards.items()}
+        return replace(self, hardware=replace(self.winches, boards=boards))
 
     @property
     def stiffnesses(self) -> list[float]:

@@ -10,7 +10,8 @@ from dep_controller.arm.body import Fault, Reading
 
 SLACK = 1.0  # N
 OVERLOAD_TIME = 0.5  # s that paying out has to bring relief
-SLACK_TIME = 0.3  # s that reeling in has to find the tendon
+SLACK_TIME = 0.3  # s that reeling in has to find the tendon, at the least
+SNAP = 15.0  # N lost from one reading to the next; a guiding hand takes longer.
 
 
 class Monitor:
@@ -19,35 +20,44 @@ class Monitor:
     def __init__(self, arm: ArmFile) -> None:
         self._muscles = arm.muscles
         self._overload = arm.limits.overload
+        # A hand can outrun a slow winch, so slack that came gradually is given time to go.
+        self._reeling_time = max(SLACK_TIME, arm.limits.travel / arm.limits.speed)
+        self._tensions = [0.0] * len(arm.muscles)
         self._overloaded_since: dict[str, float] = {}
-        self._slack_since: dict[str, float] = {}
+        self._slack: dict[str, tuple[float, float]] = {}  # Since when, and for how long it may.
 
     def check(self, reading: Reading, *, driven: bool) -> Sequence[Fault]:
         """The body's own faults and those found here. `driven`: the arm is enabled."""
-        tensions = reading.tensions.tolist()
+        before, self._tensions = self._tensions, reading.tensions.tolist()
+        tensions = self._tensions
         if (
             math.isfinite(np.dot(reading.lengths, reading.tensions))
             and min(tensions) >= SLACK
             and max(tensions) <= self._overload
         ):
-            self._overloaded_since = self._slack_since = {}
+            self._overloaded_since, self._slack = {}, {}
             return reading.faults
 
         faults, now = list(reading.faults), reading.time
         overloaded, slack = {}, {}
-        for muscle, length, tension in zip(self._muscles, reading.lengths, tensions, strict=True):
+        explained = {fault.muscle for fault in faults if fault.suspect}
+        for muscle, length, tension, previous in zip(
+            self._muscles, reading.lengths, tensions, before, strict=True
+        ):
             if not math.isfinite(length + tension):
-                cause = f"the sensors read {length} m and {tension} N"
-                faults.append(Fault(cause, muscle, suspect=True))
+                if explained.isdisjoint((muscle, None)):
+                    cause = f"the sensors read {length} m and {tension} N"
+                    faults.append(Fault(cause, muscle, suspect=True))
             elif tension > self._overload:
                 overloaded[muscle] = self._overloaded_since.get(muscle, now)
                 if now - overloaded[muscle] >= OVERLOAD_TIME:
                     cause = f"overload: {tension:.0f} N, not relieved within {OVERLOAD_TIME} s"
                     faults.append(Fault(cause, muscle))
             elif tension < SLACK and driven:
-                slack[muscle] = self._slack_since.get(muscle, now)
-                if now - slack[muscle] >= SLACK_TIME:
-                    cause = f"slack for {SLACK_TIME} s while reeling in; has the tendon snapped?"
+                patience = SLACK_TIME if previous - tension >= SNAP else self._reeling_time
+                since, patience = slack[muscle] = self._slack.get(muscle, (now, patience))
+                if now - since >= patience:
+                    cause = f"slack for {patience:.1f} s while reeling in; has the tendon snapped?"
                     faults.append(Fault(cause, muscle, suspect=True))
-        self._overloaded_since, self._slack_since = overloaded, slack
+        self._overloaded_since, self._slack = overloaded, slack
         return faults

@@ -1,1 +1,1 @@
-"""The physical arm: its driver, its commissioning and an emulator of its boards."""
+"""The physical arm: its boards' protocol, the driver, commissioning and an emulator."""

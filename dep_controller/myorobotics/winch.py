@@ -1,0 +1,155 @@
+"""One winch under watch: the faults that a board cannot notice, and the first aid for each."""
+
+import math
+from collections import deque
+
+from dep_controller.arm.body import Fault
+from dep_controller.arm.hardware import Hardware
+from dep_controller.myorobotics import codec
+from dep_controller.myorobotics.codec import Frame
+from dep_controller.myorobotics.telemetry import SILENCE, Telemetry
+
+LEAD = 0.003  # m; no target is further from the winch, so a dead host leaves it little to do.
+RUNAWAY = 0.001  # m away from all recent targets
+STALL_TIME = 0.3  # s of full duty without motion, or of too much current
+_RECENT = 0.1  # s for which a target may still be the one that the board has
+_UNCOMMANDED = 3  # The margin on RUNAWAY before the first target.
+_REHOME = "; the zeros are lost, so stop and run `dep arm home`"
+
+
+class Lasting:
+    """Tells whether a condition has held for some time."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._since = seconds, math.inf
+
+    def __call__(self, now: float, holds: bool) -> bool:
+        """Call it on every cycle."""
+        self._since = min(self._since, now) if holds else math.inf
+        return now - self._since >= self._seconds
+
+
+class Winch:
+    """Works in encoder counts, so it serves before a homing as well as after."""
+
+    def __init__(self, board: Telemetry, hardware: Hardware, now: float) -> None:
+        self.board, self._hardware = board, hardware
+        self.broken: Fault | None = None  # Lasts until the next start.
+        self.target: float | None = None  # The last count that was sent.
+        self._counts_per_metre = 1 / hardware.metres_per_count
+        # The error at which the board is at its duty limit.
+        self._saturating = (
+            codec.FULL_DUTY * hardware.duty / 100 / hardware.gain * abs(board.counts_per_rad)
+        )
+        self._recent: deque[tuple[float, float]] = deque([(now, board.count)])
+        self._count, self._jumps, self._booted_at = board.count, board.jumps, board.booted_at
+        self._astray, self._astray_cycles = 0.0, 0
+        self._stalled, self._straining = Lasting(STALL_TIME), Lasting(STALL_TIME)
+        self._stalled_at = board.count
+        self._booting = self._limp = False
+        self._pin: int | None = None
+
+    @property
+    def paying_out(self) -> int:
+        """1 if the count grows as the winch pays out, otherwise -1."""
+        signs = self.board.board
+        return -(signs.winding or 1) * (signs.encoder or 1)
+
+    def check(self, now: float, tension: float, most_pull: float) -> Fault | None:
+        """Call after each poll. The current may not stay above the equal of `most_pull` N."""
+        board = self.board
+        if board.booted_at != self._booted_at:
+            self._booted_at, self._booting, self._pin = board.booted_at, True, None
+            self.give_up("the board rebooted" + _REHOME)
+        if now - board.count_at < SILENCE:
+            self._follow_count(tension)
+        if self.broken:
+            return self.broken
+        if not board.is_talking(now):
+            return self._fault(self._silence(now))
+        if self._straining(now, board.pull > most_pull):
+            return self._fault(
+                f"the motor draws {board.amperes:.1f} A, enough for {board.pull:.0f} N, but the "
+                f"spring reads {tension:.0f} N; is the winch jammed, or the spring sensor dead?"
+            )
+        error = 0.0 if self.target is None else abs(self.target - board.count)
+        moved = abs(board.count - self._stalled_at) > 0.0002 * self._counts_per_metre
+        if moved:
+            self._stalled_at = board.count
+        far = error > min(self._saturating, 0.9 * LEAD * self._counts_per_metre)
+        if self._stalled(now, far and not moved):
+            cause = "the winch does not follow: jammed, no motor power, or a ganglion plugged in?"
+            return Fault(cause, board.muscle)
+        return None
+
+    def aim(self, now: float, count: float) -> Frame:
+        """The frame that sends a sound winch towards `count`."""
+        here, lead = self.board.count, LEAD * self._counts_per_metre
+        self.target = min(max(count, here - lead), here + lead)
+        if self._recent[-1][0] < now - _RECENT:  # The board has had that one until now.
+            self._recent.append((now, self._recent[-1][1]))
+        self._recent.append((now, self.target))
+        while self._recent[0][0] < now - _RECENT:
+            self._recent.popleft()
+        return self.board.reference(self.target)
+
+    def give_up(self, cause: str) -> None:
+        """Take no more targets. The first cause stays on show."""
+        self.broken = self.broken or self._fault(cause)
+
+    def first_aid(self, now: float) -> list[Frame]:
+        """What a broken winch needs. It is sent on every cycle, because frames get lost."""
+        board = self.board
+        # Erasing the homing's mark makes the next start ask for a homing too.
+        frames = [board.gain(codec.I_GAIN, 0)]
+        if self._limp:
+            frames += [board.gain(codec.P_GAIN, 0), board.gain(codec.D_GAIN, 0)]
+        elif self._booting and now - board.booted_at > 3 * board.period:
+            # It would obey a target from before the reboot. Mere silence does not earn this
+            # frame: a board that is alive would drive to where it was at power-up.
+            frames.append(board.reference(0))
+        elif self._pin is not None:
+            frames.append(board.reference(self._pin))
+        return frames
+
+    def _follow_count(self, tension: float) -> None:
+        board = self.board
+        step, self._count = board.count - self._count, board.count
+        if self._booting or board.jumps != self._jumps:
+            # The board's own loop sees the jump too, and is about to undo it with the tendon.
+            jump = board.last_jump / self._counts_per_metre
+            self.give_up(f"the encoder jumped by {jump * 1000:.1f} mm" + _REHOME)
+            self._jumps, self._booting, self._pin = board.jumps, False, board.count
+            self._recent = deque([(board.count_at, board.count)])
+            self._astray, self._astray_cycles = 0.0, 0
+        elif step and self._runs_away(step, tension):
+            self._limp = True
+            self.give_up(
+                "reversed feedback: the winch ran away from its target, so its gains are zeroed. "
+                "Support the arm, check the wiring and the ganglions, then run `dep arm calibrate`"
+            )
+
+    def _runs_away(self, step: int, tension: float) -> bool:
+        targets = [target for _, target in self._recent]
+        beyond = self._count - max(targets) if step > 0 else min(targets) - self._count
+        dragged = step * self.paying_out > 0 and tension > 0.5 * self._hardware.stall_force
+        if beyond <= 0 or dragged:
+            self._astray, self._astray_cycles = 0.0, 0
+            return False
+        self._astray += min(abs(step), beyond)
+        self._astray_cycles += 1
+        # A soft loop gives way under load until it reaches its duty limit.
+        give = self._saturating * max(tension, 0) / self._hardware.stall_force
+        limit = RUNAWAY * self._counts_per_metre * (_UNCOMMANDED if self.target is None else 1)
+        return self._astray > limit + give and self._astray_cycles >= 3
+
+    def _silence(self, now: float) -> str:
+        board = self.board
+        if now - board.count_at < SILENCE / 2:
+            return "its spring frames have stopped; check the CAN wiring"
+        if now - board.spring_at < SILENCE / 2:
+            return "its position frames have stopped; check the CAN wiring"
+        return "the board fell silent: it lost power, is rebooting, or is off the bus"
+
+    def _fault(self, cause: str) -> Fault:
+        return Fault(cause, self.board.muscle, suspect=True)
