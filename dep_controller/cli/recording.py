@@ -1,0 +1,63 @@
+"""`dep record` and `dep plot`."""
+
+import math
+from pathlib import Path
+
+import click
+
+from dep_controller.cli.root import dep, graph_options, printable, require_ros
+from dep_controller.errors import DepError
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+@dep.command()
+@click.argument("file")
+@graph_options
+def record(file: str, namespace: str, network: str) -> None:
+    """Record a running graph into a new FILE.mcap, until Ctrl-C."""
+    from dep_controller.nodes.onlooker import until_ended
+
+    with until_ended() as ended:
+        require_ros()
+        from dep_controller.nodes.recorder import record
+
+        record(file, namespace, network, ended, click.echo)
+
+
+@dep.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), help="PNG, SVG or PDF. Default: FILE.png.")
+@click.option("--start", default=0.0, help="Seconds after the first reading.")
+@click.option("--end", default=math.inf, help="Seconds after the first reading.")
+@click.option("--namespace", help="Which arm, if several were recorded.")
+@click.option("--overwrite", is_flag=True, help="Replace the picture if it exists.")
+def plot(
+    file: Path, out: Path | None, start: float, end: float, namespace: str | None, overwrite: bool
+) -> None:
+    """Draw traces, spectra and C over time, and list the events.
+
+    FILE comes from --record or `dep record`, or is a file or folder of `ros2 bag record`.
+    """
+    from dep_controller.files import blame, write_durably
+    from dep_controller.recording.figure import render
+    from dep_controller.recording.recording import Recording
+
+    whole = file.resolve()
+    out = out or whole.parent / f"{whole.name if whole.is_dir() else whole.stem}.png"
+    with blame(out):
+        if out.suffix.lower() not in _PICTURES:
+            raise DepError(f"the picture's name must end in {', '.join(_PICTURES)}")
+        if out.exists() and not overwrite:
+            raise DepError("exists already; give --out or --overwrite")
+    recording = Recording.load(file, namespace)
+    picture = render(recording, printable(whole.name), start, end, out.suffix[1:].lower())
+    with blame(out):
+        write_durably(out, picture, overwrite=overwrite)
+    if recording.problem:
+        click.echo(f"Warning: {file}: {recording.problem}", err=True)
+    for time, text in recording.events:
+        if start <= time <= end:
+            click.echo(printable(f"{time:9.2f} s  {text}"))
+    seconds = recording.lengths.time[-1]
+    click.echo(f"{len(recording.muscles)} muscles, {seconds:.2f} s. Picture: {out}")

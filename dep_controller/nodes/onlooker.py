@@ -1,0 +1,26 @@
+"""The life of a process that only looks on: the page or the recorder. Needs no ROS."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from dep_controller.nodes.place import SUPERVISOR_VARIABLE
+
+_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextmanager
+def until_ended() -> Iterator[Callable[[], bool]]:
+    """Gives the test for a signal or the death of `dep run`, so that the work ends in order."""
+    signals: list[int] = []
+    for number in _ENDING:
+        signal.signal(number, lambda number, _: signals.append(number))
+    supervisor = int(os.environ.get(SUPERVISOR_VARIABLE, "0"))
+    # Its threads spin while they wait, on cores that the loop may need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        yield lambda: bool(signals) or supervisor not in (0, os.getppid())
+    finally:
+        for number in _ENDING:  # Python restores the defaults while it exits.
+            signal.signal(number, signal.SIG_IGN)

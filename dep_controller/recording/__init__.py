@@ -1,0 +1,1 @@
+"""Recordings in rosbag2's format: writing, reading and drawing them. Needs no ROS."""
