@@ -33,8 +33,9 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def _own_data_folder(tmp_path, monkeypatch):
-    """No test touches the user's snapshots."""
+    """No test touches the user's own files."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 @pytest.fixture

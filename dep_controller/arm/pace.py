@@ -1,6 +1,7 @@
 """From the stamps of readings to steps of the rule."""
 
 LONGEST_BRIDGED_GAP = 0.1  # s
+_MOST_EARLY = 0.75  # Periods by which jitter may bring a reading forward.
 
 
 class Pace:
@@ -8,9 +9,9 @@ class Pace:
 
     def __init__(self, rate: float) -> None:
         self._period = 1e9 / rate
-        self._longest = max(LONGEST_BRIDGED_GAP * 1e9, 3 * self._period)
-        self._seen: int | None = None
-        self._due = 0.0  # ns after `_seen`
+        self._longest = max(LONGEST_BRIDGED_GAP * rate, 3)
+        self._used: int | None = None
+        self._ahead = 0.0  # Periods by which the rule leads the stamps.
         self.overruns = 0
 
     def steps(self, stamp: int) -> int | None:
@@ -19,17 +20,14 @@ class Pace:
         0 for a reading that comes too soon to be used. None where time starts, runs
         backwards or leaps, so that nothing is known about the motion in between.
         """
-        interval = None if self._seen is None else stamp - self._seen
-        self._seen, period = stamp, self._period
-        if interval is None or interval < 0:
-            self._due = period
+        if self._used is None or stamp < self._used:
+            self._used, self._ahead = stamp, 0.0
             return None
-        late = interval - self._due
-        if interval < 0.75 * period and late < -period / 2:
-            self._due = -late
+        periods = (stamp - self._used) / self._period
+        if periods - self._ahead < 1 - _MOST_EARLY:
             return 0
-        steps = 1 + max(0, round(late / period))
-        # The remainder carries over, so that jitter and odd rates average out.
-        self._due = min(steps * period - late, 1.25 * period)
+        # The remainder carries over, so that odd rates average out. It never hides a gap.
+        steps = max(1, round(periods - self._ahead), int(periods + 0.2))
+        self._used, self._ahead = stamp, min(self._ahead + steps - periods, _MOST_EARLY)
         self.overruns += steps - 1
-        return steps if interval <= self._longest else None
+        return steps if periods <= self._longest else None

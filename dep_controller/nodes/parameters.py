@@ -66,6 +66,7 @@ RECORDS: dict[str, tuple[type[Record], ...]] = {
     CONTROLLER: (ControllerOptions, Settings),
     SNAPSHOT_SERVICE: (SnapshotOptions,),
 }
+_SWITCHES = {"on": True, "yes": True, "off": False, "no": False}  # As ROS reads them.
 _OF_ROS = ("use_sim_time", "start_type_description_service")
 
 
@@ -129,7 +130,7 @@ def _sections(data: Any, pattern: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if key != "ros__parameters":
             yield from _sections(inner, f"{pattern}/{key}" if pattern else str(key))
         elif inner is None or isinstance(inner, dict):
-            yield pattern, inner or {}
+            yield pattern, {k: _SWITCHES.get(str(v).lower(), v) for k, v in (inner or {}).items()}
         else:
             raise DepError(f"{pattern}: ros__parameters must hold 'name: value' lines")
 

@@ -32,8 +32,10 @@ class Readings:
         self._heard = [False, False]
         self._paired = False
         self.rejected = 0
-        for side, topic in enumerate(TOPICS):
-            node.create_subscription(JointState, topic, partial(self._take, side), LISTENING)
+        self._subscriptions = [
+            node.create_subscription(JointState, topic, partial(self._on_message, side), LISTENING)
+            for side, topic in enumerate(TOPICS)
+        ]
 
     def warn_of_silence(self) -> None:
         """Name what has been missing since the last call."""
@@ -43,6 +45,16 @@ class Readings:
         if all(self._heard) and all(self._unpaired) and not self._paired:
             self._node.complain(TOPICS[1], f"its stamps never equal those of {TOPICS[0]}")
         self._heard, self._paired = [False, False], False
+
+    def _on_message(self, side: int, message: Any) -> None:
+        self._take(side, message)
+        if self._unpaired[side]:
+            # Its partner is nearly always here by now. Taking it the way the executor does
+            # saves a turn of the executor, which costs more than the rule.
+            with (handle := self._subscriptions[1 - side].handle):
+                taken = handle.take_message(JointState, False)
+            if taken is not None:
+                self._take(1 - side, taken[0])
 
     def _take(self, side: int, message: Any) -> None:
         self._heard[side] = True

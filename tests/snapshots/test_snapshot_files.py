@@ -1,0 +1,207 @@
+import json
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from support.command import dep
+
+from dep_controller import DepError, Snapshot
+from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arm.policy import Policy
+from dep_controller.muscles import Scaling
+from dep_controller.rule.settings import Settings
+from dep_controller.snapshots.format import MAX_BYTES
+from dep_controller.snapshots.store import Store
+
+READINGS = np.random.default_rng(0).uniform(0, 1, (80, 2, 3)) * [[0.01], [100]]
+
+
+def policy_for(*muscles, **arm):
+    return Policy(ArmFile(muscles=muscles, **arm), Settings.from_preset("arm-paper"))
+
+
+@pytest.fixture(scope="module")
+def snapshot():
+    policy = policy_for("a", "b", "c")
+    policy.controller.configure(kappa=0.7, delay=0.2)
+    for reading in READINGS:
+        policy.step(*reading)
+    return replace(policy.capture(), note="wide, slow Kreis ↻")
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "not" / "yet")
+
+
+def test_everything_comes_back_exactly(store, snapshot):
+    loaded = Snapshot.load(store.save("circle", snapshot))
+    assert loaded.to_json() == snapshot.to_json()
+    assert_array_equal(loaded.weights, snapshot.weights)
+    assert_array_equal(loaded.C, snapshot.C)
+    assert (loaded.settings.kappa, loaded.note) == (0.7, snapshot.note)
+
+
+def test_a_file_saved_by_an_editor_reads_the_same(tmp_path, snapshot):
+    text = snapshot.to_json().replace("100.0", "100").replace("\n", "\r\n")
+    (tmp_path / "edited.json").write_bytes(text.encode("utf-8-sig"))
+    assert Snapshot.load(tmp_path / "edited.json").to_json() == snapshot.to_json()
+
+
+def test_whole_numbers_in_a_matrix_are_floats(snapshot):
+    data = json.loads(snapshot.to_json())
+    data["C"] = data["weights"] = np.eye(3, 6, dtype=int).tolist()
+    loaded = Snapshot.from_json(json.dumps(data))
+    assert loaded.C.dtype == loaded.weights.dtype == np.float64
+
+
+def test_of_many_saves_at_once_exactly_one_wins(store, snapshot):
+    def save(note):
+        try:
+            return store.save("circle", replace(snapshot, note=note)) and note
+        except DepError as error:
+            return str(error)
+
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(save, "abcdefgh"))
+    assert [r for r in results if "exists already" not in r] == [store.load("circle").note]
+    store.save("circle", replace(snapshot, note="new"), overwrite=True)
+    assert store.load("circle").note == "new"
+    assert [file.name for file in store.folder.iterdir()] == ["circle.json"]
+
+
+def test_a_save_reaches_the_disk_before_its_name_does(store, snapshot, monkeypatch):
+    synced, fsync = [], os.fsync
+
+    def watch(descriptor):
+        synced.append((stat.S_ISDIR(os.fstat(descriptor).st_mode), store.path("x").exists()))
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", watch)
+    store.save("x", snapshot)
+    assert synced == [(False, False), (True, True)]
+
+
+def test_a_failed_save_leaves_the_old_file(store, snapshot, monkeypatch):
+    path = store.save("circle", snapshot)
+
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(DepError, match="No space left on device"):
+        store.save("circle", replace(snapshot, note="new"), overwrite=True)
+    assert list(store.folder.iterdir()) == [path]
+    assert store.load("circle").note == snapshot.note
+
+
+def test_what_could_not_be_opened_is_not_saved(store, snapshot):
+    with pytest.raises(DepError, match=r"C\[0\]\[0\]"):
+        store.save("broken", replace(snapshot, C=snapshot.C * np.nan))
+    assert store.names() == []
+
+
+@pytest.mark.parametrize(
+    "name", ["", ".", "..", "../up", "/etc/x", "a/b", "a\\b", ".hidden", "x\n", "a\0", "é" * 101]
+)
+def test_a_bad_name_is_refused(store, snapshot, name):
+    for action in (store.load, store.delete, lambda name: store.save(name, snapshot)):
+        with pytest.raises(DepError, match="cannot name a snapshot"):
+            action(name)
+
+
+@given(st.text(st.sampled_from("./\\ a-é~\0"), max_size=6))
+def test_no_name_leaves_the_folder(store, name):
+    try:
+        path = store.path(name)
+    except DepError:
+        return
+    assert path.resolve().parent == store.folder
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda d: d.update(format=2, C="anything"), "has format 2"),
+        (lambda d: d.pop("weights"), "missing 'weights'"),
+        (lambda d: d["weights"].pop(), "weights has 2 rows for 3 muscles"),
+        (lambda d: d["C"][1].pop(), r"C\[1\] has 5 entries, not 6"),
+        (lambda d: d["C"][1].__setitem__(2, "nan"), r"C\[1\]\[2\]"),
+        (lambda d: d["C"][1].__setitem__(2, float("nan")), "damaged"),
+        (lambda d: d["weights"][0].__setitem__(0, 1e300), r"weights\[0\]\[0\]"),
+        (lambda d: d["settings"].pop("delay"), "settings: missing delay"),
+        (lambda d: d["settings"].update(kappa=-1), "settings: kappa"),
+        (lambda d: d.update(muscles=["a", "a", "c"]), "'a' is listed 2 times"),
+    ],
+)
+def test_damage_is_named(tmp_path, snapshot, damage, cause):
+    data = json.loads(snapshot.to_json())
+    damage(data)
+    (tmp_path / "bad.json").write_text(json.dumps(data))
+    with pytest.raises(DepError, match=rf"bad\.json: .*{cause}"):
+        Snapshot.load(tmp_path / "bad.json")
+
+
+@given(st.data())
+def test_any_cut_is_refused(snapshot, data):
+    text = snapshot.to_json().rstrip()
+    with pytest.raises(DepError):
+        Snapshot.from_json(text[: data.draw(st.integers(0, len(text) - 1))])
+
+
+def test_oversized_and_deeply_nested_files_are_refused(tmp_path):
+    path = tmp_path / "large.json"
+    path.write_text('{"x":' + "[" * 1_000_000)
+    with pytest.raises(DepError, match="damaged"):
+        Snapshot.load(path)
+    os.truncate(path, MAX_BYTES + 1)
+    with pytest.raises(DepError, match="the limit is"):
+        Snapshot.load(path)
+
+
+def test_a_recall_matches_muscles_by_name(snapshot):
+    same, shuffled, order = policy_for("a", "b", "c"), policy_for("c", "a", "b"), [2, 0, 1]
+    for policy in (same, shuffled):
+        policy.recall(snapshot, transition=0)
+    for lengths, tensions in READINGS:
+        expected = same.step(lengths, tensions)[order]
+        assert_allclose(shuffled.step(lengths[order], tensions[order]), expected)
+    assert abs(expected).max() > 1e-4
+
+
+@pytest.mark.parametrize("muscles", [("a", "b", "c", "d"), ("a", "b", "x")])
+def test_other_muscles_are_refused_with_both_layouts(snapshot, muscles):
+    policy = policy_for(*muscles)
+    with pytest.raises(DepError, match=rf"\(a, b, c\).*\({', '.join(muscles)}\)"):
+        policy.recall(snapshot)
+    assert not policy.controller.weights.any()
+    assert policy.controller.settings.kappa == 0.5
+
+
+def test_a_recall_says_what_differs(snapshot):
+    policy = policy_for("a", "b", "c", calibration="today", scaling=Scaling(travel=0.01))
+    assert policy.recall(snapshot) == [
+        "kappa changes from 0.5 to 0.7",
+        "delay changes from 0.5 to 0.2",
+        "saved with calibration 'nominal', runs with today's 'today'",
+        "saved with travel 0.022, runs with today's 0.01",
+    ]
+
+
+def test_the_command_works_on_a_folder_with_no_graph(store, snapshot):
+    store.save("circle", replace(snapshot, note="wide\x1b[2J"))
+    store.path("cut").write_text("{")
+    folder = ("--snapshots", store.folder)
+    listing = dep("snapshot", "list", *folder).stdout.splitlines()
+    assert listing[0] == f"circle  {snapshot.created.isoformat()}  wide [2J"
+    assert listing[1].startswith("cut     cut.json: damaged")
+    assert "kappa           0.7" in dep("snapshot", "show", "circle", *folder).stdout
+    assert "did you mean 'circle'" in dep("snapshot", "delete", "circel", *folder).stderr
+    assert dep("snapshot", "delete", "cut", *folder).returncode == 0
+    assert store.names() == ["circle"]
