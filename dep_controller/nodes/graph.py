@@ -86,6 +86,9 @@ class Graph(BodyOptions, frozen=True):
             return processes
         if convert(pick(bridge, BridgeOptions), BridgeOptions).rate != settings.rate:
             raise DepError(f"rate: {bridge['rate']} for the bridge but {rate} for the controller")
+        if self.arm == "emulator":
+            rig = {"scene": self.scene, "seed": self.seed, "arm_file": self.arm_file}
+            processes.append(self.process("emulator", "emulator", rig))
         return [self.process(BRIDGE, "bridge", bridge), *processes]
 
     def process(self, name: str, module: str, parameters: Mapping[str, Any]) -> Process:

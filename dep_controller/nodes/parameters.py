@@ -21,7 +21,7 @@ Preset = Annotated[str, about("The named settings that the controller starts fro
 class BodyOptions(Record, frozen=True):
     """Which body runs, and how."""
 
-    arm: Annotated[Literal["mujoco", "external"], about("The body.")] = "mujoco"
+    arm: Annotated[Literal["mujoco", "emulator", "external"], about("The body.")] = "mujoco"
     scene: Annotated[str, about("What a simulated arm has around it.")] = "table"
     port: Annotated[str, about("The real arm's CAN interface or serial adapter.")] = ""
     arm_file: ArmFilePath = ""
