@@ -8,6 +8,7 @@ from geometry_msgs.msg import PointStamped, WrenchStamped
 
 from dep_controller.arrays import Array
 from dep_controller.nodes.base import BaseNode
+from dep_controller.nodes.robot_model import RobotModel
 from dep_controller.nodes.wire import LISTENING, SENDING
 from dep_controller.sim.guide import Grip, lead, push
 from dep_controller.sim.physics import Physics
@@ -24,6 +25,7 @@ class SimTopics:
 
     def __init__(self, node: BaseNode, physics: Physics) -> None:
         self._node, self._physics = node, physics
+        self._robot = RobotModel(node, physics)
         self._hand = PointStamped()
         self._hand.header.frame_id = FRAME
         self._hands = node.create_publisher(PointStamped, "sim/hand", SENDING)
@@ -36,6 +38,7 @@ class SimTopics:
         self._hand.header.stamp, point = stamp, self._hand.point
         point.x, point.y, point.z = self._physics.hand.tolist()
         self._hands.publish(self._hand)
+        self._robot.publish(stamp)
 
     def _on_force(self, message: Any) -> None:
         force = self._checked("sim/guide_force", message.wrench.force, MAX_FORCE)
