@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.errors import DepError, unknown
 from dep_controller.files import blame
+from dep_controller.myorobotics.emulated import ready_blocks
 from dep_controller.myorobotics.emulator import BusPort, Config, Rig, SerialAdapter, Uarts
 from dep_controller.myorobotics.emulator.commands import COMMANDS, Amount
 from dep_controller.myorobotics.emulator.remote import Console, Remote, default_folder
@@ -49,16 +50,17 @@ class EmulatorOptions(Record, frozen=True):
 class Emulation:
     """Builds the rig; `serve` then lets hosts reach it."""
 
-    def __init__(
-        self, options: EmulatorOptions, namespace: str, configs: Sequence[Config] | None = None
-    ) -> None:
+    def __init__(self, options: EmulatorOptions, namespace: str) -> None:
         self._options = options
         self._folder = Path(options.folder or default_folder(namespace)).absolute()
         arm = ArmFile.load(options.arm_file)
         model = ArmModel.build(arm, scene_named(options.scene), Anatomy(), options.seed)
         self.physics = MujocoPhysics(model)
-        build = Rig.stock if options.stock else Rig.ready
-        self.rig = build(self.physics, arm, options.seed, configs)
+        if options.stock:
+            self.rig = Rig.stock(self.physics, arm, options.seed)
+        else:
+            configs = [Config.unpack(block) for block in ready_blocks(arm)]
+            self.rig = Rig.ready(self.physics, arm, options.seed, configs)
 
     def serve(self) -> None:
         """Open the ports, and say where they are."""
