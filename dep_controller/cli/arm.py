@@ -11,10 +11,13 @@ def arm() -> None:
 
 
 @arm.command()
+@click.option("--homed", is_flag=True, help="Vouch that a real arm's last homing still holds.")
 @graph_options
-def enable(namespace: str, network: str) -> None:
+def enable(namespace: str, network: str, *, homed: bool) -> None:
     """Let the arm follow the controller, gently and from where it is."""
     with connect(namespace, network) as client:
+        if homed:
+            click.echo(client.trigger("arm/confirm_homing"))
         click.echo(client.trigger("arm/enable"))
 
 

@@ -3,10 +3,10 @@
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Body
 from dep_controller.errors import DepError
-from dep_controller.nodes.parameters import BridgeOptions
+from dep_controller.nodes.parameters import HARDWARE, BridgeOptions
 
 
-def open_body(options: BridgeOptions, arm: ArmFile) -> Body:
+def open_body(options: BridgeOptions, arm: ArmFile, namespace: str) -> Body:
     """Each body's libraries are loaded only if it is the one named."""
     if options.arm == "mujoco":
         from dep_controller.sim.anatomy import Anatomy
@@ -17,4 +17,12 @@ def open_body(options: BridgeOptions, arm: ArmFile) -> Body:
 
         model = ArmModel.build(arm, scene_named(options.scene), Anatomy(), options.seed)
         return SimulatedBody(MujocoPhysics(model), options.seed)
+    if options.arm in HARDWARE:
+        from dep_controller.nodes.hardware import open_hardware
+
+        return open_hardware(options, arm, namespace)
+    if ":" in options.arm:
+        from dep_controller.arm.own_body import open_own_body
+
+        return open_own_body(options.arm, arm, options.port)
     raise DepError(f"arm: {options.arm!r} runs without a bridge")

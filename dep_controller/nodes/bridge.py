@@ -14,7 +14,7 @@ from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.bodies import open_body
 from dep_controller.nodes.cycle import Cycle
 from dep_controller.nodes.diagnostics import diagnose
-from dep_controller.nodes.parameters import BRIDGE, SIMULATORS, BridgeOptions
+from dep_controller.nodes.parameters import BRIDGE, HARDWARE, SIMULATORS, BridgeOptions
 from dep_controller.nodes.place import STOP_SIGNAL
 from dep_controller.nodes.runtime import run_node
 from dep_controller.nodes.wire import SENDING
@@ -29,10 +29,10 @@ class Bridge(BaseNode):
     def __init__(self) -> None:
         super().__init__(BRIDGE)
         self._options = options = self.load(BridgeOptions)
-        arm = ArmFile.load(options.arm_file)
+        arm = ArmFile.load(options.arm_file, physical=options.arm in HARDWARE)
         # Before the readings' topics: the controller waits for a status that it knows of.
         self._status = self.create_publisher(ArmStatus, "arm/status", SENDING)
-        self._body = open_body(options, arm)
+        self._body = open_body(options, arm, self.get_namespace())
         try:
             self.refuse_rival_on("tendon_lengths")
             self._cycle = self._make_cycle(arm)

@@ -12,6 +12,7 @@ from dep_controller.nodes import place
 from dep_controller.nodes.parameters import (
     BRIDGE,
     CONTROLLER,
+    HARDWARE,
     RECORDS,
     SNAPSHOT_SERVICE,
     BodyOptions,
@@ -35,6 +36,7 @@ class Process(NamedTuple):
     name: str
     command: list[str]
     environment: dict[str, str]  # To add to the inherited one.
+    essential: bool = True  # Whether its end ends the run.
 
 
 class Graph(BodyOptions, frozen=True):
@@ -47,6 +49,8 @@ class Graph(BodyOptions, frozen=True):
     network: Annotated[place.Network, about("Who can find the nodes, and so move the arm.")] = (
         "localhost"
     )
+    view: Annotated[bool, about("Serve the live page, as `dep view` does.")] = False
+    record: Annotated[str, about("Record the run into this new FILE.mcap.")] = ""
 
     @classmethod
     def from_launch(cls, given: Mapping[str, Any]) -> Self:
@@ -59,10 +63,31 @@ class Graph(BodyOptions, frozen=True):
             for name, value in pick(values, cls).items():
                 if from_file.setdefault(name, value) != value and name not in given:
                     raise DepError(f"{graph.params_file}: the nodes disagree on {name}")
+        if (from_file | given).get("arm") in HARDWARE:
+            from_file.setdefault("preset", "myorobotics")  # These winches are slow.
         return convert(from_file | given, cls)
 
     def processes(self) -> list[Process]:
         """What to start, the bridge first. Raises DepError if it could not or must not start."""
+        processes = self._nodes()
+        if self.record:
+            from dep_controller.recording.destination import check_destination
+
+            path = check_destination(self.record)
+            for process in processes:
+                process.environment[place.AWAIT_VARIABLE] = self.namespace
+            processes.append(self.onlooker(place.RECORDER, "record", path))
+        if self.view:
+            processes.append(self.onlooker(place.PAGE, "view"))
+        return processes
+
+    def onlooker(self, name: str, *arguments: object) -> Process:
+        """A `dep` command that watches this graph, which runs on without it."""
+        command = [sys.executable, "-P", "-m", "dep_controller", *map(str, arguments)]
+        command += ["--namespace", self.namespace, "--network", self.network]
+        return Process(name, command, {}, essential=False)
+
+    def _nodes(self) -> list[Process]:
         from dep_controller.arm.arm_file import ArmFile
 
         ArmFile.load(self.arm_file)

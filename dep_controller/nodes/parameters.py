@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from dep_controller.errors import DepError, unknown
 from dep_controller.files import blame, read_yaml
@@ -11,7 +11,9 @@ from dep_controller.rule.settings import Settings
 from dep_controller.schema import Record, about, convert
 
 BRIDGE, CONTROLLER, SNAPSHOT_SERVICE = "arm_bridge", "dep_controller", "snapshot_service"
+BODIES = ("mujoco", "myorobotics", "emulator", "external")
 SIMULATORS = ("mujoco",)  # The bodies whose time the bridge controls.
+HARDWARE = ("myorobotics", "emulator")  # The bodies behind the Myorobotics driver.
 
 ArmFilePath = Annotated[str, about("The arm file. Empty: the simulated arm's.")]
 SnapshotFolder = Annotated[str, about("The folder of snapshots. Empty: in the user's data folder.")]
@@ -21,7 +23,9 @@ Preset = Annotated[str, about("The named settings that the controller starts fro
 class BodyOptions(Record, frozen=True):
     """Which body runs, and how."""
 
-    arm: Annotated[Literal["mujoco", "emulator", "external"], about("The body.")] = "mujoco"
+    arm: Annotated[
+        str, about(f"The body: {', '.join(BODIES)}, or a class of your own as FILE.py:CLASS.")
+    ] = "mujoco"
     scene: Annotated[str, about("What a simulated arm has around it.")] = "table"
     port: Annotated[str, about("The real arm's CAN interface or serial adapter.")] = ""
     arm_file: ArmFilePath = ""
@@ -33,13 +37,15 @@ class BodyOptions(Record, frozen=True):
     ] = 0.0
 
     def __post_init__(self) -> None:
+        if self.arm not in BODIES and not re.fullmatch(r"(.+\.py|\w[\w.]*):\w+", self.arm):
+            raise unknown("arm", self.arm, [*BODIES, "FILE.py:CLASS", "MODULE:CLASS"])
         if (self.lockstep or self.paused) and self.arm not in SIMULATORS:
             raise DepError(f"lockstep and paused need a simulator, and the arm is {self.arm}")
 
     @property
     def simulated(self) -> bool:
         """Whether the arm stands in a simulated scene."""
-        return self.arm in SIMULATORS
+        return self.arm in (*SIMULATORS, "emulator")
 
 
 class BridgeOptions(BodyOptions, frozen=True):
@@ -112,6 +118,8 @@ def read_params_file(
             named = [role for role in roles if _names(pattern, prefix, nodes.get(role, role))]
             if named:
                 check_names(section, sorted({name for role in named for name in names_of(role)}))
+            if ":" in str(section.get("arm")):
+                raise DepError("arm: a file never runs code; name your class as an argument")
             if not nodes.keys() & named:
                 unused.append(pattern)
             for role in nodes.keys() & named:

@@ -76,6 +76,19 @@ class Settings(Record, frozen=True):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
+    # For Myorobotics winches at 25 % duty, which have a quarter of the simulated arm's speed.
+    "myorobotics": {
+        "kappa": 1.5,
+        "tau": 6.0,
+        "delay": 0.8,
+        "lag": 0.11,
+        "regularization": 1e-4,
+        "norm": "matrix",
+        "delayed_model": -1.0,
+        "saturation": 10.0,
+        "smoothing": 0.03,
+        "beta": 1.2,
+    },
     # Spelt out in full, so that a better default never changes it.
     "arm-paper": {
         "kappa": 0.5,
