@@ -48,7 +48,7 @@ def start(context):
             cmd=process.command,
             additional_env=process.environment,
             output="screen",
-            on_exit=end_the_rest,
+            on_exit=end_the_rest if process.essential else None,
         )
         for process in graph.processes()
     ]

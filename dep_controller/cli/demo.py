@@ -1,5 +1,6 @@
 """`dep demo`."""
 
+import contextlib
 import os
 import tempfile
 from pathlib import Path
@@ -26,7 +27,8 @@ _STARTUP = 60.0  # s; a first start compiles every module.
 @click.option("--arm", default="mujoco", show_default=True, help="The simulator.")
 @click.option("--seed", default=0, show_default=True, help="Shifts the arm's central pose.")
 @click.option("--real-time", is_flag=True, help="Run at the arm's own pace, to watch it.")
-def demo(out: Path | None, arm: str, seed: int, real_time: bool) -> None:
+@click.option("--view", is_flag=True, help="Watch on the live page, then guide the arm yourself.")
+def demo(out: Path | None, arm: str, seed: int, real_time: bool, view: bool) -> None:
     """Teach a simulated arm two ways to wipe a table, save them and recall them."""
     require_ros()
     from dep_controller.experiments.demo_figure import draw_lessons
@@ -34,7 +36,7 @@ def demo(out: Path | None, arm: str, seed: int, real_time: bool) -> None:
     from dep_controller.nodes.graph import Graph
 
     out = out or _unused_folder()
-    arguments = {"arm": arm, "seed": seed, "lockstep": not real_time, "paused": True}
+    arguments = {"arm": arm, "seed": seed, "lockstep": not (real_time or view), "paused": True}
     graph = Graph.from_launch(
         arguments | {"namespace": f"demo_{os.getpid()}", "snapshots": str(out / "snapshots")}
     )
@@ -42,7 +44,7 @@ def demo(out: Path | None, arm: str, seed: int, real_time: bool) -> None:
         out.mkdir(parents=True, exist_ok=True)
         if any(out.iterdir()):
             raise DepError("the folder is not empty")
-    lessons = _perform(graph)
+    lessons = _perform(graph, view)
     picture = out.absolute() / "demo.png"
     with blame(picture):
         draw_lessons(lessons, picture)
@@ -50,6 +52,8 @@ def demo(out: Path | None, arm: str, seed: int, real_time: bool) -> None:
         result = lesson.result
         click.echo(f"Taught {lesson.pattern}, recalled {result.pattern} ({result.size:.2f} m RMS)")
     click.echo(f"Snapshots: {out.absolute() / 'snapshots'}\nPicture:   {picture}")
+    if not view:
+        click.echo("To watch it live and guide the arm yourself: dep demo --view")
     if any(lesson.result.pattern != lesson.pattern for lesson in lessons):
         raise DepError("not every mode came back as it was taught")
 
@@ -62,9 +66,10 @@ def _unused_folder() -> Path:
     return folder
 
 
-def _perform(graph: "Graph") -> list["Lesson"]:
+def _perform(graph: "Graph", view: bool) -> list["Lesson"]:
     from rich.progress import Progress
 
+    from dep_controller.cli.view import audience
     from dep_controller.nodes.client import Client
     from dep_controller.nodes.demo import SECONDS, Demo
     from dep_controller.nodes.simulation_client import SimulationClient
@@ -74,6 +79,7 @@ def _perform(graph: "Graph") -> list["Lesson"]:
         tempfile.TemporaryFile("w+") as log,
         Supervisor(graph.processes(), log) as supervisor,
         Client(graph.namespace, timeout=_STARTUP) as client,
+        audience(graph, client) if view else contextlib.nullcontext(),
         Progress(transient=True) as progress,
     ):
         progress.console.print(f"Starting {', '.join(supervisor.children)} in {graph.namespace}")

@@ -13,6 +13,8 @@ Network = Literal["localhost", "subnet"]
 
 NETWORK_VARIABLE = "DEP_NETWORK"
 SUPERVISOR_VARIABLE = "DEP_SUPERVISOR_PID"
+AWAIT_VARIABLE = "DEP_AWAIT_RECORDER"  # The namespace in which a node waits for one.
+RECORDER, PAGE = "recorder", "view"
 STOP_SIGNAL = signal.SIGUSR1  # Makes a bridge hold its arm.
 NO_ROS = (
     "ROS 2 or this package's messages are missing ({}). "

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable
 
 import rclpy
@@ -15,6 +16,7 @@ from dep_controller.nodes import place
 from dep_controller.nodes.base import BaseNode
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_RECORDER_PATIENCE = 15.0  # s
 _HEARTBEAT = 0.1  # s; Python only sees a signal when the executor wakes.
 
 
@@ -27,6 +29,7 @@ def run_node(build: Callable[[], BaseNode]) -> int:
     supervisor = int(os.environ.get(place.SUPERVISOR_VARIABLE, "0"))
     try:
         _init_ros()
+        _await_recorder(lambda: bool(signals))
         node = build()
         try:
             executor = SingleThreadedExecutor()
@@ -49,6 +52,16 @@ def run_node(build: Callable[[], BaseNode]) -> int:
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
     return 0
+
+
+def _await_recorder(ended: Callable[[], bool]) -> None:
+    """Lock-step could be over before the recorder listens. One that never does stops nothing."""
+    namespace = os.environ.get(place.AWAIT_VARIABLE)
+    deadline = time.monotonic() + _RECORDER_PATIENCE
+    while namespace and time.monotonic() < deadline and not ended():
+        if place.is_claimed(place.RECORDER, namespace):
+            return
+        time.sleep(0.02)
 
 
 def _init_ros() -> None:

@@ -20,10 +20,11 @@ class Supervisor:
 
     def __init__(self, processes: Sequence[Process], output: IO[str] | None = None) -> None:
         self.children: dict[str, subprocess.Popen[bytes]] = {}
+        self._essential = {process.name for process in processes if process.essential}
         # Children inherit the block, so a stop that comes early waits for the bridge.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [STOP_SIGNAL])
         try:
-            for name, command, environment in processes:
+            for name, command, environment, _ in processes:
                 self.children[name] = subprocess.Popen(
                     command,
                     env=os.environ | environment | {SUPERVISOR_VARIABLE: str(os.getpid())},
@@ -40,7 +41,8 @@ class Supervisor:
 
     def finished(self) -> bool:
         """Whether the bridge has ended in good order. Any other end raises DepError."""
-        ended = {n: c.returncode for n, c in self.children.items() if c.poll() is not None}
+        statuses = {name: child.poll() for name, child in self.children.items()}
+        ended = {n: s for n, s in statuses.items() if s is not None and n in self._essential}
         for name, status in ended.items():
             if status < 0:
                 raise DepError(f"{name} was killed ({signal.strsignal(-status)})")
