@@ -71,6 +71,7 @@ def test_an_argument_wins_over_the_file_and_the_file_over_the_default(parameters
         (section("/**", "rate: 100") + section("arm_bridge", "rate: 50"), "50 for the bridge"),
         ("kappa: 1\n", "'kappa' is not under 'NODE: ros__parameters:'"),
         ("", "no sections"),
+        (section("arm_bridge", "arm: robot.py:Robot"), "never runs code"),
         ("a:\n\tb: 1\n", "line 2"),
         ("a: &x [1]\nb: *x\n", "aliases"),
         ("a: !!python/object/apply:os.getcwd []\n", "line 1"),
@@ -113,7 +114,7 @@ def test_no_text_gives_another_kind_of_error(parameters, words):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ({"arm": "mujoko"}, "arm: 'mujoko' is not one of"),
+        ({"arm": "mujoko"}, "unknown arm 'mujoko'; did you mean 'mujoco'"),
         ({"namespace": "2arms"}, "namespace: '2arms'"),
         ({"seed": "-1"}, "seed: expected"),
         ({"arm": "external", "lockstep": "true"}, "need a simulator"),
