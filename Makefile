@@ -12,15 +12,23 @@ LOCK := $(if $(shell command -v flock),flock Makefile)
 # Inherited from a Python with the ROS wheels, it would keep ours from finding its libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: help setup install-if-stale demo test lint format clean
+CONDA ?= $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))) \
+	$(MAMBA_EXE) $(CONDA_EXE))
+# Once Gazebo is there, the tests use it.
+ifneq ($(wildcard .gazebo/bin/dep),)
+export DEP_GAZEBO ?= $(CURDIR)/.gazebo
+endif
+
+.PHONY: help gazebo setup install-if-stale demo test lint format clean
 
 help:
 	@echo "make demo    set up $(VENV) and run the demo"
 	@echo "make test    set up $(VENV) and run the tests; ARGS='-k rule' goes to pytest"
+	@echo "make gazebo  set up .gazebo, with Gazebo and a bin/dep that uses it (3 GB)"
 	@echo "make lint    check style, types and layers"
 	@echo "make format  reformat the code"
 	@echo "make setup   only set up $(VENV)"
-	@echo "make clean   remove $(VENV) and all that was built"
+	@echo "make clean   remove $(VENV), .gazebo and all that was built"
 
 demo: setup
 	$(BIN)/dep demo $(ARGS)
@@ -39,8 +47,20 @@ format: setup
 	$(BIN)/ruff format .
 
 clean:
-	rm -rf $(VENV) build dist *.egg-info dep_controller/*.so
+	rm -rf $(VENV) .gazebo build dist *.egg-info dep_controller/*.so
 	rm -rf dep_controller/_lib dep_controller/msg dep_controller/srv
+
+gazebo: .gazebo/bin/dep setup
+	@echo "Try: .gazebo/bin/dep run --arm gazebo --gui"
+
+# Only Gazebo's own process runs in .gazebo, so its libraries never meet those of ROS.
+.gazebo/bin/dep: requirements/gazebo.yml
+	@[ -n "$(CONDA)" ] || { echo "Gazebo comes from conda-forge, and no conda client was found." \
+		"Install micromamba (https://mamba.readthedocs.io), mamba or conda." >&2; exit 1; }
+	@echo "Installing Gazebo in .gazebo. It takes about 3 GB and a few minutes."
+	rm -rf .gazebo
+	"$(CONDA)" env create --quiet --yes --prefix "$(CURDIR)/.gazebo" --file $<
+	install -m 755 dep_controller/sim/gazebo/dep.sh $@
 
 setup:
 	@if [ -f $(STAMP) ] && [ "$$(cat $(STAMP))" != "$(ROS)" ]; then \

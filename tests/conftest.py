@@ -23,12 +23,15 @@ os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
 os.environ.update(discovery("localhost"), OPENBLAS_NUM_THREADS="1")
 
 HAS_ROS = all(importlib.util.find_spec(name) for name in ("rclpy", "dep_controller.srv"))
+HAS_GAZEBO = os.environ.get("DEP_GAZEBO") or importlib.util.find_spec("gz")
 collect_ignore = [] if HAS_ROS else ["nodes"]
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("ros") and not HAS_ROS:
         pytest.skip("ROS is not installed")
+    if item.get_closest_marker("gazebo") and not HAS_GAZEBO:
+        pytest.skip("Gazebo is not installed; run `make gazebo`, then `make test`")
 
 
 @pytest.fixture(autouse=True)

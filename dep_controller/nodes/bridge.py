@@ -79,11 +79,13 @@ class Bridge(BaseNode):
     def _make_cycle(self, arm: ArmFile) -> Cycle:
         if self._options.arm not in SIMULATORS:
             return Cycle(self, self._body, arm, self._options.rate)
+        from dep_controller.nodes.gazebo_cycle import GazeboCycle
         from dep_controller.nodes.simulated_cycle import SimulatedCycle
         from dep_controller.sim.body import SimulatedBody
 
         assert isinstance(self._body, SimulatedBody)
-        return SimulatedCycle(self, self._body, arm, self._options)
+        kind = GazeboCycle if self._options.arm == "gazebo" else SimulatedCycle
+        return kind(self, self._body, arm, self._options)
 
     def _enable(self) -> str:
         guard = self._cycle.guard

@@ -14,6 +14,7 @@ from dep_controller.nodes.parameters import (
     CONTROLLER,
     HARDWARE,
     RECORDS,
+    SIMULATORS,
     SNAPSHOT_SERVICE,
     BodyOptions,
     BridgeOptions,
@@ -120,6 +121,9 @@ class Graph(BodyOptions, frozen=True):
         """A process that runs `main` of a module in this folder."""
         command = [sys.executable, "-P", "-m", "dep_controller.nodes", module]
         command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
+        command += ["-r", "/clock:=clock"] if self.arm in SIMULATORS else []
+        if self.arm == "gazebo":
+            parameters = {"use_sim_time": True, **parameters}
         for key, value in parameters.items():
             if value != "":
                 command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]

@@ -11,8 +11,8 @@ from dep_controller.rule.settings import Settings
 from dep_controller.schema import Record, about, convert
 
 BRIDGE, CONTROLLER, SNAPSHOT_SERVICE = "arm_bridge", "dep_controller", "snapshot_service"
-BODIES = ("mujoco", "myorobotics", "emulator", "external")
-SIMULATORS = ("mujoco",)  # The bodies whose time the bridge controls.
+BODIES = ("mujoco", "gazebo", "myorobotics", "emulator", "external")
+SIMULATORS = ("mujoco", "gazebo")  # The bodies whose time the bridge controls.
 HARDWARE = ("myorobotics", "emulator")  # The bodies behind the Myorobotics driver.
 
 ArmFilePath = Annotated[str, about("The arm file. Empty: the simulated arm's.")]
@@ -32,6 +32,7 @@ class BodyOptions(Record, frozen=True):
     seed: Annotated[int, about("Shifts a simulated arm's central pose.", 0, 2**63 - 1)] = 0
     lockstep: Annotated[bool, about("Simulate as fast as the controller answers.")] = False
     paused: Annotated[bool, about("Start a simulator paused; see sim/step and sim/pause.")] = False
+    gui: Annotated[bool, about("Open Gazebo's window.")] = False
     seconds: Annotated[
         float, about("End after this long, simulated time in a simulator. 0: never.", 0, 1e9)
     ] = 0.0
@@ -41,6 +42,8 @@ class BodyOptions(Record, frozen=True):
             raise unknown("arm", self.arm, [*BODIES, "FILE.py:CLASS", "MODULE:CLASS"])
         if (self.lockstep or self.paused) and self.arm not in SIMULATORS:
             raise DepError(f"lockstep and paused need a simulator, and the arm is {self.arm}")
+        if self.gui and self.arm != "gazebo":
+            raise DepError(f"gui opens Gazebo's window, and the arm is {self.arm}; try `dep view`")
 
     @property
     def simulated(self) -> bool:

@@ -3,15 +3,14 @@
 import math
 
 import mujoco
-import numpy as np
 
 from dep_controller.arrays import Array
 from dep_controller.sim.model import ArmModel
+from dep_controller.sim.muscle import pull
 from dep_controller.sim.physics import Physics
 
 # The arm's quickest mode is near 6 Hz and its damping is integrated implicitly.
 LONGEST_STEP = 0.005  # s
-_NO_TENSION = np.array(0.0)
 _BLOW_UPS = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
 
 
@@ -62,9 +61,7 @@ class MujocoPhysics(Physics):
     @property
     def tensions(self) -> Array:
         """Tendon tensions, N."""
-        stretch = np.maximum(self._paths - self._paid_out, _NO_TENSION)
-        tensions: Array = self.arm.stiffness * stretch
-        return tensions
+        return pull(self.arm.stiffness, self._paths, self._paid_out)
 
     @property
     def hand(self) -> Array:

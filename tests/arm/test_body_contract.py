@@ -12,6 +12,7 @@ from dep_controller.arm import spring
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.guard import Guard, State
 from dep_controller.errors import DepError
+from dep_controller.experiments.crosscheck import open_arm
 from dep_controller.myorobotics.driver import Myorobotics
 from dep_controller.myorobotics.emulated import as_emulated
 from dep_controller.myorobotics.emulator import BusPort
@@ -27,6 +28,12 @@ def mujoco():
     arm = ArmFile()
     with SimulatedBody(load_for(arm, "free", 0), 0) as body:
         yield arm, body, body.advance
+
+
+@contextmanager
+def gazebo():
+    with open_arm("gazebo", "free", 0) as body:
+        yield ArmFile(), body, body.advance
 
 
 @contextmanager
@@ -65,7 +72,7 @@ def vcan():
     return on_can_bus(far_end, lambda: open_socketcan("vcan0"))
 
 
-BODIES = [mujoco, serial_adapter, virtual_bus, vcan]
+BODIES = [mujoco, pytest.param(gazebo, marks=pytest.mark.gazebo), serial_adapter, virtual_bus, vcan]
 
 
 class Subject:
