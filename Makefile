@@ -85,7 +85,8 @@ $(BIN)/uv:
 $(STAMP): $(INPUTS) | $(BIN)/uv
 	@echo "Setting up $(VENV) with $(ROS). Generating the messages takes about a minute."
 	@echo "$(ROS)" > $@.new
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package dep_controller \
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+		--reinstall-package dep_controller \
 		--config-settings-package dep_controller:editable_mode=compat --editable '.[ros,dev]'
 	@if [ -f dep_controller/_lib/fingerprint ]; then $(BIN)/python -c 'import dep_controller.srv'; \
 	else $(BIN)/python -c 'import dep_controller.srv' 2>&1 | sed -n 's/^Module.*Error/Warning/p'; fi

@@ -1,6 +1,7 @@
 """Talking to a running graph, from a command, a test or another node."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from typing import Any, Self
@@ -20,6 +21,19 @@ from dep_controller.nodes.wire import LISTENING
 
 TIMEOUT = 5.0  # s
 _POLL = 0.005  # s
+
+
+def _request(kind: Any, fields: dict[str, Any]) -> Any:
+    """rclpy reads an integer in a float field as garbage, and crashes on broken text."""
+    types = kind.Request.get_fields_and_field_types()
+    for name, value in fields.items():
+        if types[name] == "double":
+            fields[name] = float(value)
+        elif types[name] == "sequence<double>":
+            fields[name] = list(map(float, value))
+        elif types[name] == "string" and re.search("[\0\ud800-\udfff]", value):
+            raise DepError(f"{name} is not valid text")
+    return kind.Request(**fields)
 
 
 class Client:
@@ -76,7 +90,7 @@ class Client:
         except DepError as error:
             where = f"in this namespace and ROS_DOMAIN_ID ({place.domain_id()})"
             raise DepError(f"{error}; is its node running {where}?") from None
-        future = client.call_async(kind.Request(**fields))
+        future = client.call_async(_request(kind, fields))
         try:
             self.wait(future.done, f"{full_name} may yet act on the request, but did not answer")
         finally:

@@ -1,6 +1,5 @@
 """The rule's settings as ROS parameters that can be changed while it runs."""
 
-import contextlib
 from typing import Any
 
 import msgspec
@@ -19,6 +18,7 @@ class LiveSettings:
 
     def __init__(self, node: BaseNode, controller: Controller) -> None:
         self._node, self._controller = node, controller
+        self._refusal = ""
         node.declare(controller.settings, live=lambda name: name != "rate")
         node.add_pre_set_parameters_callback(self._coerce)
         node.add_on_set_parameters_callback(self._check)
@@ -36,22 +36,19 @@ class LiveSettings:
 
     def _coerce(self, parameters: list[Any]) -> list[Any]:
         """`2` and `1e-4` reach a node as an integer and as text; both mean a float."""
-
-        def coerced(parameter: Any) -> Any:
-            kind = type(getattr(self._controller.settings, parameter.name, None))
-            with contextlib.suppress(msgspec.ValidationError):  # Then rclpy refuses the type.
-                value = msgspec.convert(parameter.value, kind, strict=False)
-                return Parameter(parameter.name, value=value)
-            return parameter
-
-        return [coerced(parameter) for parameter in parameters]
-
-    def _check(self, parameters: list[Any]) -> Any:
+        changes, settings, self._refusal = _changes(parameters), self._controller.settings, ""
         try:
-            self._controller.settings.changed(**_changes(parameters))
+            settings = settings.changed(**changes)
         except DepError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        return SetParametersResult(successful=True)
+            # The present values get past rclpy's own checks, which would not name the setting.
+            self._refusal = str(error)
+        return [
+            Parameter(p.name, value=getattr(settings, p.name)) if p.name in changes else p
+            for p in parameters
+        ]
+
+    def _check(self, _: list[Any]) -> Any:
+        return SetParametersResult(successful=not self._refusal, reason=self._refusal)
 
     def _apply(self, parameters: list[Any]) -> None:
         self._controller.configure(**_changes(parameters))
