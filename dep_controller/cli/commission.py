@@ -6,7 +6,7 @@ import signal
 import sys
 import termios
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,10 +78,10 @@ def _network(described: "ArmFile", port: str) -> Iterator["Network"]:
             signal.signal(number, signal.SIG_IGN)
         raise KeyboardInterrupt
 
-    for number in endings:
-        signal.signal(number, interrupt)
-    with Network.open(described, port) as network:
-        yield network
+    with ExitStack() as stack:
+        for number in endings:
+            stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        yield stack.enter_context(Network.open(described, port))
 
 
 @arm.command()

@@ -17,11 +17,10 @@ from dep_controller.myorobotics.link import Clock
 from dep_controller.myorobotics.link_watch import LinkWatch
 from dep_controller.myorobotics.network import DUMP_TIME, Network
 from dep_controller.myorobotics.survey import survey
-from dep_controller.myorobotics.winch import Lasting, Winch
+from dep_controller.myorobotics.winch import CURRENT_MARGIN, Lasting, Winch
 
 WRONG_ZERO = -20  # Spring counts; 5 N less than none.
 _COULD_REBOOT = 1.0  # s unseen. A boot takes over 2 s.
-_CURRENT_MARGIN = 1.4  # Friction differs from gear to gear.
 _UNDISTURBED = 0.002  # m from where the homing left a winch
 
 
@@ -78,6 +77,8 @@ class Myorobotics(Body):
         self._link_fault: Fault | None = None
         self._faults: list[Fault | None] = [None] * len(boards)
         self._bad_target: Fault | None = None
+        # Such a board may have missed targets. Catching up would be a motion nobody asked for.
+        self._parked: set[Winch] = set()
         self._asked: Winch | None = None
         self._asked_at = -math.inf
         self._prepared = self._closed = False
@@ -97,6 +98,9 @@ class Myorobotics(Body):
         if not (self._link_fault or self._bad_target or self._unhomed or any(self._faults)):
             return Reading(now, lengths, tensions, springs)
 
+        for winch, own in zip(self._winches, self._faults, strict=True):
+            if self._link_fault or (own and own.suspect):
+                self._parked.add(winch)
         self._tend(now)
         stale = [bool(self._link.lost) or not board.is_talking(now) for board in boards]
         lengths[stale] = tensions[stale] = springs[stale] = np.nan
@@ -125,6 +129,7 @@ class Myorobotics(Body):
                 "has unhooked a tendon or moved a reel since, `dep arm enable --homed`"
             )
         self._prepared = True
+        self._parked.clear()
 
     def actions(self) -> Mapping[str, Callable[[], str]]:
         """`confirm_homing`: the user vouches for the last homing."""
@@ -170,14 +175,8 @@ class Myorobotics(Body):
         return lengths
 
     def _aim(self, counts: list[float]) -> None:
-        now = self._network.now
-        self._link.send(
-            [
-                winch.aim(now, count)
-                for winch, fault, count in zip(self._winches, self._faults, counts, strict=True)
-                if not (fault and fault.suspect)
-            ]
-        )
+        now, pairs = self._network.now, zip(self._winches, counts, strict=True)
+        self._link.send([w.aim(now, count) for w, count in pairs if w not in self._parked])
 
     def _check(
         self, now: float, winch: Winch, negative: Lasting, counts: float, tension: float
@@ -185,7 +184,7 @@ class Myorobotics(Body):
         board, overload = winch.board, self._arm.limits.overload
         homed = board.muscle not in self._unhomed
         # A load that the spring does show is the guard's to relieve.
-        most_pull = _CURRENT_MARGIN * max(overload, tension)
+        most_pull = CURRENT_MARGIN * max(overload, tension)
         fault = winch.check(now, tension if homed else 0.0, most_pull)
         if negative(now, homed and counts < WRONG_ZERO and not fault):
             winch.give_up("the spring reads below zero, so its zero is wrong; run `dep arm home`")

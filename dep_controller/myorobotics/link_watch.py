@@ -55,6 +55,7 @@ class LinkWatch:
 
     def send(self, frames: list[Frame]) -> None:
         """Send what there is room for."""
+        self._refused = False
         if frames and not self.lost:
             try:
                 self._refused = not self._network.link.send(frames)

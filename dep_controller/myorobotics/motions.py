@@ -19,7 +19,7 @@ Motion = Iterator[None]
 
 SPEED = 0.006  # m/s
 REACH = 0.06  # m from where a winch began; more than the whole of its travel.
-MOST_PULL = 160.0  # N, by the motor's current, while winding in
+MOST_PULL = 160.0  # N, by the motor's current, while a winch is being moved
 PLATEAU = 0.0015  # m over which a relaxed spring does not change
 _FOLLOWING_SPEED, _FOLLOWING_RATE = 0.012, 6.0  # m/s and 1/s
 _LEAD = 0.0005  # m
@@ -68,8 +68,7 @@ class Muscle:
         self._stuck_for = self._stuck_for + STEP if held_back else 0.0
         if self._stuck_for > _STUCK:
             raise self.error("the winch does not turn: jammed, or no motor power?")
-        paying_out = self.board.board.calibrated and speed * self.winch.paying_out > 0
-        self.most_pull = self._network.arm.limits.overload if paying_out else MOST_PULL
+        self.most_pull = MOST_PULL
 
     def go_to(self, position: float) -> Motion:
         """Travel to a position."""

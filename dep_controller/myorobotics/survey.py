@@ -1,7 +1,8 @@
 """Who is on the bus, whether each board is as the arm file says, and if not, why."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 from dep_controller.arm.hardware import Board, Hardware
@@ -11,12 +12,18 @@ from dep_controller.myorobotics.codec import Config
 from dep_controller.myorobotics.network import Network
 from dep_controller.myorobotics.slcan import BITS_PER_FRAME
 from dep_controller.myorobotics.telemetry import AT_REST, Telemetry
+from dep_controller.myorobotics.winch import CURRENT_MARGIN, STALL_TIME, Lasting, Winch
 
 PROBE_DUTY = 5.0  # %; stalls at about 150 N, well below what the spring is rated for.
 BOOT_TIME = 3.0  # s
 ENOUGH = 0.95  # of the frames that the boards send
 # What `dep arm calibrate` finds out, or changes while it does.
 DIRECTION_FIELDS = ("p_gain", "positive_duty", "negative_duty", "counts_per_turn")
+_COUNTING_TIME = 0.8  # s
+_RAN_AWAY = (
+    "the winch ran away by itself, as with reversed feedback, so its gains are zeroed. If it still "
+    "turns, cut the motor power. Support the arm, check the wiring and run `dep arm calibrate`"
+)
 
 
 def wanted_config(board: Board, hardware: Hardware) -> Config:
@@ -85,35 +92,62 @@ class Survey(NamedTuple):
 
 
 def survey(network: Network, *, ignore: Collection[str] = ()) -> Survey:
-    """Listen, then ask each board for its config. Moves nothing.
+    """Listen, then ask each board for its config. Sends no target.
 
     Boards that pass are marked as verified, without which no target can be sent to them.
     """
-    boards = network.boards
-    network.wait(BOOT_TIME, lambda: all(board.is_talking(network.now) for board in boards))
+    boards, lookout = network.boards, _Lookout(network)
+    lookout.wait(BOOT_TIME, lambda: all(board.is_talking(network.now) for board in boards))
     for _ in range(3):  # One hiccup of this computer must not condemn the link.
-        rates = _measure(network)
+        before, start = [board.frames for board in boards], network.now
+        lookout.wait(_COUNTING_TIME)
+        rates = [
+            (b.frames - n) / (network.now - start) for b, n in zip(boards, before, strict=True)
+        ]
         if not (slow := _too_slow(network, rates)):
             break
     problems = [slow] if slow else []
     if network.has_rival:
         problems.append(f"another program is sending targets on {network.link.name}")
-    findings = [
-        Finding(board.muscle, rate, None, "")
-        if problems and rate
-        else _examine(network, board, rate, ignore)
-        for board, rate in zip(boards, rates, strict=True)
-    ]
+    findings = []
+    for board, rate in zip(boards, rates, strict=True):
+        finding = Finding(board.muscle, rate, None, "")
+        if not (problems and rate):
+            finding = _examine(network, board, rate, ignore)
+        mode = finding.config.mode if finding.config else codec.POSITION_MODE
+        if board in lookout.runaways and mode == codec.POSITION_MODE:
+            finding, board.counts_per_rad = finding._replace(problem=_RAN_AWAY), 0.0
+        findings.append(finding)
     if any(finding.config is None for finding in findings) and not problems:
         _ask_factory_boards(network)
     return Survey(findings, problems, _notes(network))
 
 
-def _measure(network: Network) -> list[float]:
-    before, start = [board.frames for board in network.boards], network.now
-    network.wait(0.8)
-    seconds = network.now - start
-    return [(b.frames - old) / seconds for b, old in zip(network.boards, before, strict=True)]
+class _Lookout:
+    """Waits, and meanwhile takes the gains from a board that runs away, or has done so."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._winches: dict[Telemetry, Winch] = {}
+        self._straining = {board: Lasting(STALL_TIME) for board in network.boards}
+        self.runaways: set[Telemetry] = set()
+
+    def wait(self, seconds: float, until: Callable[[], bool] = lambda: False) -> None:
+        self._network.wait(seconds, lambda: self._look() or until())
+
+    def _look(self) -> bool:
+        network, hardware = self._network, self._network.arm.winches
+        most_pull = CURRENT_MARGIN * network.arm.limits.overload
+        for board in network.boards:
+            if board.is_talking(network.now) and not network.has_rival:
+                if board not in self._winches:
+                    self._winches[board] = Winch(board, hardware, network.now)
+                self._winches[board].check(network.now, 0.0, math.inf)
+                stalled = self._straining[board](network.now, board.pull > most_pull)
+                if stalled or self._winches[board].limp:
+                    self.runaways.add(board)
+                    network.link.send(board.zero_gains())
+        return False
 
 
 def _too_slow(network: Network, rates: list[float]) -> str:
@@ -204,7 +238,8 @@ def _notes(network: Network) -> list[str]:
     heard = {wake.node: wake.config for wake in network.wake_ups} | network.dumps
     notes = []
     for node in sorted((heard.keys() | network.texts.keys() | network.spi_nodes) - ours):
-        config, several = heard.get(node), network.texts[node].overlapped
+        config, woke = heard.get(node), [w.time for w in network.wake_ups if w.node == node]
+        several = network.texts[node].overlapped or any(b - a < 0.2 for a, b in pairwise(woke))
         if node == codec.BLANK_NODE:
             what = "a blank board"
         elif config:

@@ -108,3 +108,7 @@ class Telemetry:
     def gain(self, index: int, value: float) -> codec.Frame:
         """The frame that sets one of its gains."""
         return codec.gain(self.gains_id, index, value)
+
+    def zero_gains(self) -> list[codec.Frame]:
+        """The frames that leave its motor without drive."""
+        return [self.gain(index, 0) for index in (codec.P_GAIN, codec.I_GAIN, codec.D_GAIN)]

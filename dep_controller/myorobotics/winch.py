@@ -12,6 +12,7 @@ from dep_controller.myorobotics.telemetry import SILENCE, Telemetry
 LEAD = 0.003  # m; no target is further from the winch, so a dead host leaves it little to do.
 RUNAWAY = 0.001  # m away from all recent targets
 STALL_TIME = 0.3  # s of full duty without motion, or of too much current
+CURRENT_MARGIN = 1.4  # On a force judged by the current; friction differs from gear to gear.
 _RECENT = 0.1  # s for which a target may still be the one that the board has
 _UNCOMMANDED = 3  # The margin on RUNAWAY before the first target.
 _REHOME = "; the zeros are lost, so stop and run `dep arm home`"
@@ -41,12 +42,14 @@ class Winch:
         self._saturating = (
             codec.FULL_DUTY * hardware.duty / 100 / hardware.gain * abs(board.counts_per_rad)
         )
-        self._recent: deque[tuple[float, float]] = deque([(now, board.count)])
+        # Until we send one, the target is where the winch is, or else the 0 that it booted with.
+        self._recent: deque[tuple[float, float]] = deque([(now, 0), (now, board.count)])
         self._count, self._jumps, self._booted_at = board.count, board.jumps, board.booted_at
         self._astray, self._astray_cycles = 0.0, 0
         self._stalled, self._straining = Lasting(STALL_TIME), Lasting(STALL_TIME)
         self._stalled_at = board.count
-        self._booting = self._limp = False
+        self.limp = False  # Its gains are to be zero.
+        self._booting = False
         self._pin: int | None = None
 
     @property
@@ -102,8 +105,8 @@ class Winch:
         board = self.board
         # Erasing the homing's mark makes the next start ask for a homing too.
         frames = [board.gain(codec.I_GAIN, 0)]
-        if self._limp:
-            frames += [board.gain(codec.P_GAIN, 0), board.gain(codec.D_GAIN, 0)]
+        if self.limp:
+            frames = board.zero_gains()
         elif self._booting and now - board.booted_at > 3 * board.period:
             # It would obey a target from before the reboot. Mere silence does not earn this
             # frame: a board that is alive would drive to where it was at power-up.
@@ -119,11 +122,12 @@ class Winch:
             # The board's own loop sees the jump too, and is about to undo it with the tendon.
             jump = board.last_jump / self._counts_per_metre
             self.give_up(f"the encoder jumped by {jump * 1000:.1f} mm" + _REHOME)
+            old = 0 if self._booting else board.count
+            self._recent = deque([(board.count_at, old), (board.count_at, board.count)])
             self._jumps, self._booting, self._pin = board.jumps, False, board.count
-            self._recent = deque([(board.count_at, board.count)])
             self._astray, self._astray_cycles = 0.0, 0
         elif step and self._runs_away(step, tension):
-            self._limp = True
+            self.limp = True
             self.give_up(
                 "reversed feedback: the winch ran away from its target, so its gains are zeroed. "
                 "Support the arm, check the wiring and the ganglions, then run `dep arm calibrate`"
@@ -149,7 +153,10 @@ class Winch:
             return "its spring frames have stopped; check the CAN wiring"
         if now - board.spring_at < SILENCE / 2:
             return "its position frames have stopped; check the CAN wiring"
-        return "the board fell silent: it lost power, is rebooting, or is off the bus"
+        return (
+            "the board fell silent: it lost power, is rebooting, has hung or is off the bus. "
+            "If its winch still turns, cut the motor power"
+        )
 
     def _fault(self, cause: str) -> Fault:
         return Fault(cause, self.board.muscle, suspect=True)
