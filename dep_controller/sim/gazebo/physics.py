@@ -27,9 +27,10 @@ PATIENCE = 60.0  # s for Gazebo to start, or to answer
 _BLOW_UP = 1e6  # m, N or rad
 
 
-def step_for(period: float) -> float:
-    """The longest step in s that divides a control period."""
-    return period / math.ceil(round(period / LONGEST_STEP, 6))
+def step_for(arm: ArmModel, period: float) -> float:
+    """The longest step in s that divides a control period, and that no damper overshoots in."""
+    quickest = (arm.model.dof_damping * arm.model.dof_invweight0).max()
+    return period / math.ceil(round(period * max(1 / LONGEST_STEP, quickest), 6))
 
 
 class GazeboPhysics(Physics):
@@ -50,7 +51,7 @@ class GazeboPhysics(Physics):
         self.pause_next = False  # Set it to have the world pause after the coming `advance`.
         self.paused = True
         self.lost = ""  # Why Gazebo is gone for good.
-        self._skeleton, self._step = Skeleton(arm.model), step_for(period)
+        self._skeleton, self._step = Skeleton(arm.model), step_for(arm, period)
         self._orders = self._rewinds = self._rewinds_seen = 0
         python, environment = gazebo_python(self.partition)
         self._server, far_end = Pipe()

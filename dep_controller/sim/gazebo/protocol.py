@@ -17,7 +17,8 @@ class Rigging(NamedTuple):
     pulleys: list[tuple[int, int, float]]  # A muscle, a joint and a signed radius.
     strands: list[tuple[int, Point, Point]]  # How tendons reach their pulleys; only drawn.
     ties: list[tuple[Point, Point]]  # Points that stay together.
-    balls: list[tuple[int, float]]  # The first of a ball joint's three hinges, and its damping.
+    damping: list[float]  # For each joint.
+    balls: list[int]  # The first of each ball joint's three hinges.
     hand: Point
 
 

@@ -46,7 +46,6 @@ def rigging_of(arm: ArmModel) -> Rigging:
         (on(one, anchors[:3]), on(other, anchors[3:6]))
         for one, other, anchors in zip(model.eq_obj1id, model.eq_obj2id, model.eq_data, strict=True)
     ]
-    balls = model.jnt_dofadr[model.jnt_type == _BALL].tolist()
     return Rigging(
         skeleton.name,
         [joint_name(name) for name in skeleton.joint_names],
@@ -56,6 +55,7 @@ def rigging_of(arm: ArmModel) -> Rigging:
         pulleys,
         strands,
         ties,
-        [(first, float(model.dof_damping[first])) for first in balls],
+        model.dof_damping.tolist(),
+        model.jnt_dofadr[model.jnt_type == _BALL].tolist(),
         site(model.site("hand").id),
     )

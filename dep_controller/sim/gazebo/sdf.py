@@ -4,10 +4,13 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import mujoco
+import numpy as np
 
 from dep_controller.sim.gazebo.protocol import WORLD_NAME
 from dep_controller.sim.markup import add, document, fill, moments
 from dep_controller.sim.skeleton import WORLD, Link, Shape, Skeleton, euler_angles
+
+_HALF_ROOT = 0.5**0.5
 
 
 def sdf(model: mujoco.MjModel, step: float, *, gui: bool = False) -> str:
@@ -23,10 +26,15 @@ def sdf(model: mujoco.MjModel, step: float, *, gui: bool = False) -> str:
         _add_window(world)
 
     scenery = fill(add(world, "model", name="scenery"), static="true")
-    _add_shapes(add(scenery, "link", name="scenery"), skeleton.scenery)
+    _add_shapes(add(scenery, "link", name="scenery"), skeleton.scenery, fixed=True)
     arm = add(world, "model", name=skeleton.name)
+    balls = model.jnt_bodyid[model.jnt_type == int(mujoco.mjtJoint.mjJNT_BALL)]
+    on_balls = {model.body(index).name for index in balls}
     for link in skeleton.links:
-        _add_link(arm, link)
+        # Damping comes with the tendons' forces, a step late. This much inertia turns that into
+        # an implicit step, which is stable even about a thin bone's long axis.
+        extra = step * link.joint.damping if link.joint and link.name in on_balls else 0.0
+        _add_link(arm, link._replace(inertia=link.inertia + extra * np.eye(3)))
     return document(root)
 
 
@@ -45,7 +53,6 @@ def _add_link(model: ET.Element, link: Link) -> None:
         kind = "prismatic" if joint.slides else "revolute"
         mount = add(model, "joint", name=joint_name(joint.name), type=kind)
         dynamics = {
-            "damping": joint.damping,
             "friction": joint.friction,
             "spring_stiffness": joint.stiffness,
             "spring_reference": joint.rest,
@@ -61,7 +68,7 @@ def joint_name(name: str) -> str:
     return f"{name}_joint"
 
 
-def _add_shapes(link: ET.Element, shapes: tuple[Shape, ...]) -> None:
+def _add_shapes(link: ET.Element, shapes: tuple[Shape, ...], *, fixed: bool = False) -> None:
     for shape in shapes:
         radius, half_length, _ = shape.size
         sizes = {"box": {"size": 2 * shape.size}, "sphere": {"radius": radius}}
@@ -74,7 +81,10 @@ def _add_shapes(link: ET.Element, shapes: tuple[Shape, ...]) -> None:
         visual = add(link, "visual", name=f"{shape.name}_visual")
         fill(visual, **solid, material=material, transparency=1 - shape.colour[3])
         if shape.friction is not None:
-            surface = {"friction": {"ode": {"mu": shape.friction, "mu2": shape.friction}}}
+            # Both engines bound friction by a square. MuJoCo's has its corners on the axes.
+            friction = dict.fromkeys(("mu", "mu2"), shape.friction * _HALF_ROOT)
+            turned = {"fdir1": (_HALF_ROOT, _HALF_ROOT, 0)} if fixed else {}
+            surface = {"friction": {"ode": friction | turned}}
             fill(add(link, "collision", name=shape.name), **solid, surface=surface)
 
 

@@ -90,17 +90,22 @@ class Tendons:
             force = _Vector(*loads[4 * index + 3].tolist())
             link.add_world_wrench(ecm, force, _Vector(yz - zy, zx - xz, xy - yx))
 
-        torques = (-self.tensions @ self._pulleys).tolist()
-        for first, damping in self._rigging.balls:
-            # A ball's outer hinges are square to each other only while the middle one is at zero.
-            # This is the part of the ball's damping that their own dampers miss.
-            coupling = damping * math.sin(self.positions[first + 1]) / seconds
-            for one, other in ((first, first + 2), (first + 2, first)):
-                torques[one] -= coupling * (self.positions[other] - self._before[other])
-        for joint, torque in zip(self._joints, torques, strict=True):
-            if torque:
-                joint.set_force(ecm, [torque])
+        torques = self._damping(seconds) - self.tensions @ self._pulleys
+        for joint, torque in zip(self._joints, torques.tolist(), strict=True):
+            joint.set_force(ecm, [torque])
         self._paid_out += winch_speeds * seconds
+
+    def _damping(self, seconds: float) -> list[float]:
+        """DART leaves its own dampers out when it resolves a contact, which misdirects the force.
+
+        On the table, that put the hand up to 17 % off its path.
+        """
+        turns = [before - now for before, now in zip(self._before, self.positions, strict=True)]
+        for first in self._rigging.balls:
+            # A ball's outer hinges are square to each other only while the middle one is at zero.
+            overlap, (x, _, z) = math.sin(self.positions[first + 1]), turns[first : first + 3]
+            turns[first], turns[first + 2] = x + overlap * z, z + overlap * x
+        return [d * turn / seconds for d, turn in zip(self._rigging.damping, turns, strict=True)]
 
 
 def _frame(pose: Any) -> tuple[float, ...]:
