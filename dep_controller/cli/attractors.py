@@ -3,18 +3,11 @@
 import json
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from dep_controller.cli.batch import (
-    check_figure_path,
-    parallel_options,
-    progress,
-    save_figure,
-    unused,
-)
+from dep_controller.cli.batch import Drawing, figure_options, parallel_options, progress, table
 from dep_controller.cli.root import F, dep
 from dep_controller.errors import DepError
 
@@ -27,14 +20,11 @@ _kappa = click.option("--kappa", default=1.8, show_default=True, help="Feedback 
 
 
 def _shared_options(command: F) -> F:
-    out = click.Path(dir_okay=False, path_type=Path)
     options: list[Callable[[F], F]] = [
         click.option("--n", default=2, show_default=True, help="Sensors, and motors."),
         click.option("--tau", default=20.0, show_default=True, help="Memory of C, in steps."),
         click.option("--regularization", default=1e-4, show_default=True, help="Lambda."),
-        click.option("--json", "as_json", is_flag=True, help="Print JSON; draw only with --out."),
-        click.option("--out", type=out, help="The figure: .png, .pdf or .svg."),
-        click.option("--overwrite", is_flag=True, help="Replace the figure if it exists."),
+        figure_options,
         parallel_options,
     ]
     for option in reversed(options):
@@ -43,24 +33,20 @@ def _shared_options(command: F) -> F:
 
 
 class _Request:
-    """The options that all three commands have."""
+    """Takes the options that all three commands have, and leaves those for the function."""
 
     def __init__(self, name: str, options: dict[str, Any], *, draws: bool = True) -> None:
-        self.as_json, self._overwrite = options.pop("as_json"), options.pop("overwrite")
-        self._out: Path | None = options.pop("out")
-        if self._out is None and draws and not self.as_json:
-            default = Path(f"{name}.png")
-            self._out = default if self._overwrite else unused(default)
-        if self._out:
-            check_figure_path(self._out, overwrite=self._overwrite)
+        self._drawing = Drawing(name if draws else None, options)
+        self.as_json = options.pop("as_json")
+        del options["out"], options["overwrite"]
         self.progress = progress(name, options.pop("processes"), options.pop("cluster"))
 
     def draw(self, figure: str, result: object) -> None:
         """Save one of `attractors.figures`, if a figure is wanted."""
-        if self._out:
+        if self._drawing.path:
             from dep_controller.attractors import figures
 
-            save_figure(getattr(figures, figure)(result), self._out, overwrite=self._overwrite)
+            self._drawing.save(getattr(figures, figure)(result))
 
 
 @dep.command()
@@ -91,7 +77,7 @@ def attractors(kappa: str, **options: Any) -> None:
         click.echo(json.dumps({"curve": [each.as_dict() for each in curve]}))
     else:
         rows = [[f"{c.circuit.kappa:g}", len(c.attractors), c.unsettled] for c in curve]
-        _table(["kappa", "attractors", "unsettled starts"], rows)
+        table(["kappa", "attractors", "unsettled starts"], rows)
     request.draw("count_figure", curve)
 
 
@@ -166,7 +152,7 @@ def sweep(seeds: str, steps: int, compare: bool, **options: Any) -> None:
                 ]
                 for name, s in scores.items()
             ]
-            _table(["method", all_found, "mean found", "median steps", "median redraws"], rows)
+            table(["method", all_found, "mean found", "median steps", "median redraws"], rows)
     request.draw("sweep_figure", first)
 
 
@@ -220,15 +206,8 @@ def _list(found: list["Attractor"], **columns: list[str]) -> None:
         numbers = [f"{each.angle:z.1f}", f"{each.determinant:z.3f}", f"{each.trace:z.3f}"]
         period = (each.period or "none") if each.C.any() else "x = 0"
         rows.append([period, *numbers, *more, matrix if len(each.C) <= _WIDEST_C else "see --json"])
-    _table(["period", "angle", "det", "trace", *columns, "C"], rows)
+    table(["period", "angle", "det", "trace", *columns, "C"], rows)
 
 
 def _count(value: float | None) -> str:
     return "-" if value is None else f"{value:,.10g}"
-
-
-def _table(header: list[str], rows: list[list[Any]]) -> None:
-    lines = [list(map(str, row)) for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        click.echo("  ".join(map(str.rjust, line, widths)))
