@@ -4,6 +4,7 @@ string WAITING="waiting"    # No usable readings arrive.
 string LEARNING="learning"
 string FROZEN="frozen"      # The parameter `learning` is false.
 string PAUSED="paused"      # Learning waits until the arm is enabled and moving again.
+string EXPLORING="exploring"  # Learning, with repellers: the parameter `explore` is true.
 
 std_msgs/Header header     # The stamp of the latest readings.
 string mode

@@ -10,16 +10,19 @@ from dep_controller.cli.root import connect, dep, graph_options
 @graph_options
 def set_settings(changes: tuple[str, ...], namespace: str, network: str) -> None:
     """Change settings of the running controller, such as kappa=0.6 learning=false."""
-    from dep_controller.nodes.parameters import check_names
+    from dep_controller.nodes.parameters import ExploreOptions, check_names, pick
     from dep_controller.rule.settings import Settings
+    from dep_controller.schema import convert
 
     for change in changes:
         if "=" not in change:
             raise click.UsageError(f"{change!r} is not NAME=VALUE")
     settings = dict(change.replace(":=", "=").split("=", 1) for change in changes)
-    check_names(settings, list(Settings.__struct_fields__))
+    check_names(settings, [*Settings.__struct_fields__, "explore"])
+    switch = pick(settings, ExploreOptions)
+    typed = {name: convert(switch, ExploreOptions).explore for name in switch}
     with connect(namespace, network) as client:
-        client.configure(**settings)
+        client.configure(**settings | typed)
     click.echo(f"set {', '.join(changes)}")
 
 

@@ -10,11 +10,12 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
 from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arm.exploring import ExploringPolicy
 from dep_controller.arm.pace import Pace
-from dep_controller.arm.policy import Policy
 from dep_controller.arrays import Array
 from dep_controller.msg import ArmStatus, DepStatus, Weights
 from dep_controller.nodes.base import WARNING_INTERVAL, BaseNode
+from dep_controller.nodes.exploration import ExploreSwitch
 from dep_controller.nodes.live_settings import LiveSettings
 from dep_controller.nodes.parameters import CONTROLLER, ControllerOptions, controller_setup
 from dep_controller.nodes.readings import Readings
@@ -37,8 +38,9 @@ class ControllerNode(BaseNode):
         arm = ArmFile.load(options.arm_file)
         self.refuse_rival_on("dep/status")
 
-        self.policy = Policy(arm, settings)
+        self.policy = ExploringPolicy(arm, settings)
         self._settings = LiveSettings(self, self.policy.controller)
+        self._explore = ExploreSwitch(self, self.policy)
         self._pace = Pace(settings.rate)
         self._answer = JointState(name=arm.muscles)
         self._answer.header.frame_id = ARM_MARK + arm.fingerprint
@@ -116,9 +118,12 @@ class ControllerNode(BaseNode):
             return DepStatus.WAITING
         if not self.policy.controller.settings.learning:
             return DepStatus.FROZEN
+        if self.policy.searching:
+            return DepStatus.EXPLORING
         return DepStatus.PAUSED if self.policy.paused else DepStatus.LEARNING
 
     def _report(self) -> None:
+        self._explore.report()
         controller, times = self.policy.controller, self._cycle_times or [0.0]
         header = Header(stamp=self._answer.header.stamp)
         status = DepStatus(

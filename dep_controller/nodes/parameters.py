@@ -64,6 +64,14 @@ class ControllerOptions(Record, frozen=True):
     arm_file: ArmFilePath = ""
 
 
+class ExploreOptions(Record, frozen=True):
+    """The switch of `dep_controller` for exploration, which is no part of a mode."""
+
+    explore: Annotated[
+        bool, about("While C learns, drive it from rhythm to rhythm and save each new one.")
+    ] = False
+
+
 class SnapshotOptions(Record, frozen=True):
     """The parameters of `snapshot_service`."""
 
@@ -72,7 +80,7 @@ class SnapshotOptions(Record, frozen=True):
 
 RECORDS: dict[str, tuple[type[Record], ...]] = {
     BRIDGE: (BridgeOptions,),
-    CONTROLLER: (ControllerOptions, Settings),
+    CONTROLLER: (ControllerOptions, Settings, ExploreOptions),
     SNAPSHOT_SERVICE: (SnapshotOptions,),
 }
 _SWITCHES = {"on": True, "yes": True, "off": False, "no": False}  # As ROS reads them.
@@ -99,6 +107,7 @@ def pick(values: Mapping[str, Any], record: type[Record]) -> dict[str, Any]:
 
 def controller_setup(values: Mapping[str, Any]) -> tuple[ControllerOptions, Settings]:
     """Check the controller's parameters: a preset, with single settings on top."""
+    convert(pick(values, ExploreOptions), ExploreOptions)
     options = convert(pick(values, ControllerOptions), ControllerOptions)
     return options, Settings.from_preset(options.preset, **pick(values, Settings))
 

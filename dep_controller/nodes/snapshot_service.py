@@ -8,6 +8,7 @@ from dep_controller.msg import SnapshotEvent, SnapshotInfo
 from dep_controller.nodes import place
 from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.client import Client
+from dep_controller.nodes.exploration import keep_finds
 from dep_controller.nodes.parameters import SNAPSHOT_SERVICE, SnapshotOptions
 from dep_controller.nodes.runtime import run_node
 from dep_controller.nodes.wire import SENDING
@@ -40,6 +41,7 @@ class SnapshotService(BaseNode):
         self.serve(RecallSnapshot, "snapshots/recall", self._recall)
         self.serve(ListSnapshots, "snapshots/list", self._list)
         self.serve(DeleteSnapshot, "snapshots/delete", self._delete)
+        keep_finds(self, self.store, self.announce)
         self.get_logger().info(f"snapshots are kept in {self.store.folder}")
 
     def announce(self, action: str, name: str, message: str) -> str:

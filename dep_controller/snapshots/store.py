@@ -1,5 +1,7 @@
 """A folder of snapshots."""
 
+import itertools
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -52,6 +54,13 @@ class Store:
             self.folder.mkdir(parents=True, exist_ok=True)
         snapshot.save(path, overwrite=overwrite)
         return path
+
+    def save_numbered(self, stem: str, snapshot: "Snapshot") -> str:
+        """Store a snapshot as the first free one of STEM-01, STEM-02, ..., and return the name."""
+        names = (f"{stem}-{number:02}" for number in itertools.count(1))
+        name = next(name for name in names if not os.path.lexists(self.path(name)))
+        self.save(name, snapshot)
+        return name
 
     def load(self, name: str) -> "Snapshot":
         """Read a snapshot."""
