@@ -106,8 +106,10 @@ class ArmFile(Record, frozen=True):
                 with blame(f"hardware.boards.{muscle}"):
                     convert(board, Board)
         data = data | {"hardware": section}
-        limits = convert(data, cls).winches.limits | data.get("limits", {})
-        return convert(data | {"limits": limits}, cls)
+        arm = convert(data, cls)
+        limits = arm.winches.limits
+        limits["min_tension"] = min(limits["min_tension"], 0.8 * arm.limits.max_tension)
+        return convert(data | {"limits": limits | data.get("limits", {})}, cls)
 
     @property
     def winches(self) -> Hardware:

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Brings up a SocketCAN interface for the arm: sudo ./can-up.sh [can0]
+# A name that starts with vcan makes a virtual one, for `dep emulate --socketcan vcan0`.
+set -eu
+interface=${1:-can0}
+
+case $interface in
+vcan*)
+    [ -e "/sys/class/net/$interface" ] || ip link add dev "$interface" type vcan
+    ;;
+*)
+    ip link set dev "$interface" down
+    # The boards sample at 70 % of a bit. There is no automatic restart after a bus-off:
+    # find the cause, then run this again.
+    ip link set dev "$interface" type can bitrate 1000000 sample-point 0.7
+    ;;
+esac
+# The usual 10 frames barely hold one cycle's targets. Many more would deliver stale ones.
+ip link set dev "$interface" txqueuelen 32 up
