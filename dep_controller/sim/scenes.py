@@ -59,10 +59,10 @@ def wheel(plane: str) -> Scene:
         axis = np.cross(WHEEL_PLANES[plane], (0, 0, 1))
         body = spec.worldbody.add_body(name="wheel", pos=HUB)
         body.add_joint(name="wheel", axis=axis, damping=0.01, frictionloss=0.02)
-        # The disc stands off to the side where the forearm is not. Its inertia is 0.08 kg m^2.
+        # The disc stands off to the side where the forearm is not. Its inertia is 0.2 kg m^2.
         beside = abs(axis)
         body.add_geom(
-            type=_CYLINDER, fromto=(*0.05 * beside, *0.07 * beside), size=(0.15, 0, 0), mass=7.0
+            type=_CYLINDER, fromto=(*0.05 * beside, *0.07 * beside), size=(0.2, 0, 0), mass=10.0
         )
         crank = (0, 0, -CRANK_RADIUS)
         body.add_geom(type=_CAPSULE, fromto=(0, 0, 0, *crank), size=(0.008, 0, 0), mass=0.1)

@@ -24,7 +24,7 @@ def blend(snapshots: Mapping[str, Snapshot], weights: Mapping[str, float]) -> Sn
     first = snapshots[names[0]]
     if len(names) == 1:
         return first
-    shares = np.array([weights[name] for name in names])
+    shares = np.array([weights[name] for name in names], float)
     shares /= shares.sum()
     parts = []
     for name in names:
