@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, WrenchStamped
 from rcl_interfaces.msg import Parameter, ParameterEvent
 from rcl_interfaces.srv import GetParameters, ListParameters
+from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
@@ -142,3 +143,9 @@ class Tap:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def parameter_values(event: Any) -> dict[str, Any]:
+    """The values that a ParameterEvent sets."""
+    parameters = (*event.new_parameters, *event.changed_parameters)
+    return {each.name: parameter_value_to_python(each.value) for each in parameters}

@@ -62,9 +62,9 @@ class Bag:
     def _messages(self) -> Iterator[tuple[Topic, int, bytes]]:
         path = self._path
         # rosbags wants the end of each file and a metadata.yaml; a killed recorder leaves neither.
-        parts = sorted(path.glob("*.mcap"), key=_part_number) if path.is_dir() else [path]
+        parts = list(path.glob("*.mcap")) if path.is_dir() else [path]
         if parts and path.suffix != ".db3" and not _compressed_by_rosbag2(path):
-            for part in parts:
+            for part in sorted(parts, key=_part_number) if len(parts) > 1 else parts:
                 yield from _stream(part)
             return
         if path.is_dir() and not (path / "metadata.yaml").exists():

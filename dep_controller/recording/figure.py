@@ -132,10 +132,13 @@ def _mark(events: list[Event], column: Any) -> None:
     slots: dict[int, list[Event]] = defaultdict(list)
     for event in events:
         slots[int(_EVENT_SLOTS * (event.time - start) / (end - start))].append(event)
+    if events:
+        column[0].set_title(" ", pad=50)  # Room for the labels.
     times = [event.time for event in events[:_MOST_EVENTS]]
     for axes in column:
         axes.vlines(times, 0, 1, "0.2", ":", linewidth=0.7, transform=axes.get_xaxis_transform())
     for first, *rest in slots.values():
         text = " ".join(first.text.split())[:32] + (f" (+{len(rest)})" if rest else "")
         place = column[0].get_xaxis_transform()
-        column[0].text(first.time, 1.03, text, transform=place, rotation=25, fontsize=7.5)
+        label = column[0].text(first.time, 1.03, text, transform=place, rotation=25, size=7.5)
+        label.set_in_layout(False)  # A late one would push the columns apart.

@@ -1,0 +1,50 @@
+"""Stop and enable, with the state beside them."""
+
+import viser
+from std_srvs.srv import Trigger
+
+from dep_controller.nodes.client import Client
+from dep_controller.view.errands import Errands
+from dep_controller.view.grab import Grab
+from dep_controller.view.live import Live
+from dep_controller.view.state import describe
+from dep_controller.view.style import SHEET
+
+# viser lets a click fold a panel away. The stop button must not go with it.
+_ALWAYS_OPEN = """<style>
+[data-dock-unmergeable-header] { pointer-events: none }
+</style>"""
+
+
+class Switch:
+    """The main panel. Its errands are its own, so that a stop never waits behind a save."""
+
+    def __init__(self, gui: viser.GuiApi, live: Live, errands: Errands, grab: Grab) -> None:
+        self._live, self._grab = live, grab
+        for service in ("arm/stop", "arm/enable"):
+            errands.client.connect(Trigger, service)
+        stop = gui.add_button("STOP (Esc)", color="red", icon=viser.Icon.HAND_STOP)
+        self._enable = gui.add_button("Enable", color="green", disabled=True)
+        self._state = gui.add_html("")
+        outcome = gui.add_html("")
+        gui.add_html(SHEET + _ALWAYS_OPEN)
+        errands.on_click(stop, self._stop, outcome)
+        errands.on_click(self._enable, lambda client: client.trigger("arm/enable"), outcome)
+
+        @gui.add_command("Stop the arm", hotkey="escape").on_trigger
+        async def _(_: object) -> None:
+            errands.run(self._stop, outcome)
+
+    def draw(self) -> None:
+        """Show the present state."""
+        status = self._live.fresh("arm/status")
+        self._enable.disabled = status is None or status.state == status.ENABLED
+        self._state.content = describe(self._live)
+
+    def _stop(self, client: Client) -> str:
+        self._grab.release()
+        bridge = client.connect(Trigger, "arm/stop").service_is_ready()
+        if bridge or self._live.fresh("dep/status") is None or self._live.latest("arm/status"):
+            return client.trigger("arm/stop")
+        client.configure(kappa=0.0)
+        return "kappa is 0; raise it under Settings to go on"
