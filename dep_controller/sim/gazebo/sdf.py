@@ -93,4 +93,6 @@ def _add_window(world: ET.Element) -> None:
     add(world, "plugin", filename="gz-sim-scene-broadcaster-system", name=broadcaster)
     sun = add(world, "light", name="sun", type="directional")
     fill(sun, direction=(-0.5, 0.3, -0.8), diffuse=(0.9, 0.9, 0.9, 1), cast_shadows="true")
+    fill(sun, visualize="false")
+    fill(world, scene={"grid": "false", "ambient": (0.6, 0.6, 0.6, 1)})
     world.append(ET.fromstring(Path(__file__).with_name("window.xml").read_text()))

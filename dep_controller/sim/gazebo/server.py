@@ -78,7 +78,7 @@ class Server:
         self._steps, self._steps_left, self._rewinding = 0, 0, False
         self._tendons = Tendons(self._rigging, bindings.sim.Model(entity), ecm)
         if self._window:
-            self._window.show(self._tendons)
+            self._window.tendons = self._tendons
         return True
 
     def _take_order(self, tendons: Tendons, *, paused: bool) -> None:

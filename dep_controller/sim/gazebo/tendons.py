@@ -34,8 +34,8 @@ class Tendons:
         for joint in self._joints:
             joint.enable_position_check(ecm, True)
 
-        self._spans = self.mix(end for _, end in ends) - self.mix(start for start, _ in ends)
-        self._hand = self.mix([rigging.hand])[0]
+        self._spans = self._mix(end for _, end in ends) - self._mix(start for start, _ in ends)
+        self._hand = self._mix([rigging.hand])[0]
         self._stiffness, self._zero = np.array(rigging.stiffness), np.array(rigging.zero)
         self._owners = np.zeros((len(self._zero), len(ends)))
         for span, (muscle, _, _) in enumerate(rigging.spans):
@@ -49,7 +49,15 @@ class Tendons:
         self.positions = [0.0] * len(self._joints)
         self.sense(ecm)
 
-    def mix(self, points: Iterable[Point]) -> Array:
+    def seen_from(self, link: str, point: Point) -> Array:
+        """Where a point is now, in the coordinates of another link."""
+        frames, first = self.frames, 4 * self._names.index(link)
+        place: Array = frames[first : first + 3] @ (
+            self._mix([point])[0] @ frames - frames[first + 3]
+        )
+        return place
+
+    def _mix(self, points: Iterable[Point]) -> Array:
         """The matrix that turns `frames` into these points' places in the world."""
         rows = [np.outer(np.array(self._names) == link, [*place, 1]) for link, place in points]
         return np.array(rows).reshape(len(rows), -1)

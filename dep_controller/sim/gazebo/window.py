@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,24 +16,20 @@ from dep_controller.sim.gazebo.tendons import Tendons
 
 _SERVICE = "/marker_array"
 _FRAME_TIME = 1 / 30  # s
-_THICKNESS = 0.005  # m
+_THICKNESS = 0.004  # m
 _RED_HOT = 150.0  # N
 _SLACK_COLOUR, _TAUT_COLOUR = np.array((1.0, 0.9, 0.3)), np.array((0.9, 0.0, 0.0))
+_SPOKE_COLOUR = np.full(3, 0.3)
 
 
 class Window:
     """Closing it leaves the run going."""
 
     def __init__(self, rigging: Rigging) -> None:
-        self._muscles, self._starts, self._ends = zip(*rigging.spans, *rigging.strands, strict=True)
-        self._tendons: Tendons | None = None
+        self._model, self._stretches = rigging.model, [*rigging.spans, *rigging.strands]
+        self.tendons: Tendons | None = None  # What to draw.
         self._process = subprocess.Popen(["gz", "sim", "-g"])
         threading.Thread(target=self._draw, daemon=True).start()
-
-    def show(self, tendons: Tendons) -> None:
-        """Draw these from now on."""
-        self._mixes = tendons.mix(self._starts), tendons.mix(self._ends)
-        self._tendons = tendons
 
     def _draw(self) -> None:
         node = bindings.transport.Node()
@@ -40,27 +37,36 @@ class Window:
         Boolean = bindings.message("boolean", "Boolean")
         while self._process.poll() is None:
             time.sleep(_FRAME_TIME)
-            if (tendons := self._tendons) and _SERVICE in node.service_list():
-                starts, ends = (mix @ tendons.frames for mix in self._mixes)
-                rods = zip(starts, ends, tendons.tensions[list(self._muscles)], strict=True)
-                markers = [_rod(number, *rod) for number, rod in enumerate(rods, 1)]
-                node.request(_SERVICE, Markers(marker=markers), Markers, Boolean, 100)
+            if self.tendons and _SERVICE in node.service_list():
+                rods = enumerate(self._rods(self.tendons), 1)
+                markers = Markers(marker=[rod | {"id": number} for number, rod in rods])
+                node.request(_SERVICE, markers, Markers, Boolean, 100)
         status = self._process.returncode
         print(f"Gazebo's window has closed (status {status}); the run goes on.", file=sys.stderr)
 
+    def _rods(self, tendons: Tendons) -> Iterator[dict[str, Any]]:
+        """Each hangs on a link, because markers and poses do not reach the window together."""
+        for muscle, start, end in self._stretches:
+            share = min(tendons.tensions[muscle] / _RED_HOT, 1)
+            colour = _SLACK_COLOUR + share * (_TAUT_COLOUR - _SLACK_COLOUR)
+            yield self._on(end[0]) | _rod(tendons.seen_from(end[0], start), end[1], colour)
+            for link, place in (start, end):  # A spoke from the bone, which runs along z.
+                yield self._on(link) | _rod(np.array((0, 0, place[2])), place, _SPOKE_COLOUR)
 
-def _rod(number: int, start: Array, end: Array, tension: float) -> dict[str, Any]:
+    def _on(self, link: str) -> dict[str, Any]:
+        return {} if link == "world" else {"parent": f"{self._model}::{link}"}
+
+
+def _rod(start: Array, end: list[float], rgb: Array) -> dict[str, Any]:
     def named(letters: str, values: Any) -> dict[str, float]:
         return dict(zip(letters, values, strict=True))
 
     x, y, z = end - start if end[2] > start[2] else start - end
     length = np.linalg.norm((x, y, z))
     turn = np.array((length + z, -y, x, 0))  # The shortest that takes the z axis along the rod.
-    share = min(tension / _RED_HOT, 1)
-    colour = named("rgba", (*(_SLACK_COLOUR + share * (_TAUT_COLOUR - _SLACK_COLOUR)), 1))
+    colour = named("rgba", (*rgb, 1))
     return {
         "ns": "tendons",
-        "id": number,
         "type": "CYLINDER",
         "pose": {
             "position": named("xyz", (start + end) / 2),

@@ -10,7 +10,7 @@
     <scene>scene</scene>
     <ambient_light>0.6 0.6 0.6</ambient_light>
     <background_color>0.85 0.88 0.92</background_color>
-    <camera_pose>0.62 -0.52 0.02 0 0.33 2.3</camera_pose>
+    <camera_pose>0.42 -0.42 -0.02 0 0.3 2.12</camera_pose>
     <camera_clip><near>0.02</near><far>100</far></camera_clip>
   </plugin>
   <plugin filename="GzSceneManager" name="GzSceneManager">
