@@ -24,7 +24,7 @@ class Monitor:
         self._reeling_time = max(SLACK_TIME, arm.limits.travel / arm.limits.speed)
         self._tensions = [0.0] * len(arm.muscles)
         self._overloaded_since: dict[str, float] = {}
-        self._slack: dict[str, tuple[float, float]] = {}  # Since when, and for how long it may.
+        self._slack: dict[str, tuple[float, bool]] = {}  # Since when, and whether it came at once.
 
     def check(self, reading: Reading, *, driven: bool) -> Sequence[Fault]:
         """The body's own faults and those found here. `driven`: the arm is enabled."""
@@ -53,11 +53,12 @@ class Monitor:
                 if now - overloaded[muscle] >= OVERLOAD_TIME:
                     cause = f"overload: {tension:.0f} N, not relieved within {OVERLOAD_TIME} s"
                     faults.append(Fault(cause, muscle))
-            elif tension < SLACK and driven:
-                patience = SLACK_TIME if previous - tension >= SNAP else self._reeling_time
-                since, patience = slack[muscle] = self._slack.get(muscle, (now, patience))
-                if now - since >= patience:
-                    cause = f"slack for {patience:.1f} s while reeling in; has the tendon snapped?"
-                    faults.append(Fault(cause, muscle, suspect=True))
+            elif tension < SLACK:
+                since, abrupt = self._slack.get(muscle, (now, previous - tension >= SNAP))
+                if driven or abrupt:
+                    slack[muscle] = since, abrupt
+                    if now - since >= (patience := SLACK_TIME if abrupt else self._reeling_time):
+                        cause = f"slack for {patience:.1f} s; has the tendon snapped?"
+                        faults.append(Fault(cause, muscle, suspect=True))
         self._overloaded_since, self._slack = overloaded, slack
         return faults

@@ -33,6 +33,7 @@ class Terminal:
 
     def __init__(self, *, yes: bool) -> None:
         self._yes = yes
+        self.has_answered = False
 
     def tell(self, text: str) -> None:
         """Report progress."""
@@ -47,7 +48,11 @@ class Terminal:
         """Wait for Enter."""
         if self._yes:
             click.secho(f"> {task}.", bold=True)
-            return
+        else:
+            self._await_enter(task, meanwhile)
+        self.has_answered = True
+
+    def _await_enter(self, task: str, meanwhile: Callable[[], object]) -> None:
         if os.isatty(0):  # An Enter from before must not answer this.
             termios.tcflush(0, termios.TCIFLUSH)
         click.secho(f"> {task}. Press Enter to go on, or Ctrl-C to leave.", bold=True)
@@ -82,6 +87,18 @@ def _network(described: "ArmFile", port: str) -> Iterator["Network"]:
         for number in endings:
             stack.callback(signal.signal, number, signal.signal(number, interrupt))
         yield stack.enter_context(Network.open(described, port))
+
+
+@contextmanager
+def _moving(described: "ArmFile", port: str, *, yes: bool) -> Iterator[tuple["Network", Terminal]]:
+    person = Terminal(yes=yes)
+    try:
+        with _network(described, port) as network:
+            yield network, person
+    except (DepError, KeyboardInterrupt):
+        if person.has_answered:
+            click.secho("> Keep the arm supported: tendons may be slack.", bold=True, err=True)
+        raise
 
 
 @arm.command()
@@ -175,8 +192,8 @@ def calibrate(port: str, arm_file: str, *, yes: bool) -> None:
     from dep_controller.myorobotics.calibration_file import CalibrationFile
 
     file = CalibrationFile(Path(arm_file))
-    with _network(_load(arm_file if file.path.exists() else ""), port) as network:
-        commission.calibrate(network, Terminal(yes=yes), file.save)
+    with _moving(_load(arm_file if file.path.exists() else ""), port, yes=yes) as (network, person):
+        commission.calibrate(network, person, file.save)
     kept = f"; the old file is {file.backup}" if file.backup else ""
     click.echo(printable(f"Calibrated and homed. Written to {file.path}{kept}."))
 
@@ -189,8 +206,8 @@ def home(port: str, arm_file: str, *, yes: bool) -> None:
     """Find the sensors' zeros on a supported arm. Needed after each power-up."""
     from dep_controller.myorobotics import commission
 
-    with _network(_load(arm_file), port) as network:
-        commission.home(network, Terminal(yes=yes))
+    with _moving(_load(arm_file), port, yes=yes) as (network, person):
+        commission.home(network, person)
     click.echo("Homed. The boards hold the central pose; you can let go.")
 
 
@@ -202,6 +219,6 @@ def release(port: str, arm_file: str, *, yes: bool) -> None:
     """Pay out a supported arm's tendons until they are just slack."""
     from dep_controller.myorobotics import commission
 
-    with _network(_load(arm_file), port) as network:
-        commission.release(network, Terminal(yes=yes))
+    with _moving(_load(arm_file), port, yes=yes) as (network, person):
+        commission.release(network, person)
     click.echo("Released. Keep the arm supported.")

@@ -133,12 +133,12 @@ def _old_config(network: Network, muscle: str, wake: WakeUp) -> Config:
 
 
 def _exchange(network: Network, frame: codec.Frame, muscle: str) -> None:
-    for _ in range(3):
+    for sent in (1, 2, 3):
         network.echoes.clear()
         network.link.send([frame])
         if network.wait(0.25, lambda: frame[1] in network.echoes):
             network.step()
-            if network.echoes.count(frame[1]) > 1:
+            if network.echoes.count(frame[1]) > sent:
                 raise DepError(
                     f"{muscle}: two boards answer; nothing was stored. Reboot each singly"
                 )

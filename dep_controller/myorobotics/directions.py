@@ -64,7 +64,7 @@ def _nudge(muscles: Muscles, board: Telemetry, duty_sign: int) -> int:
                 board.gain(codec.P_GAIN, codec.FULL_DUTY * PROBE_DUTY / 100),
             ]
         )
-        muscles.step()
+        muscles.step(patience=0)  # This board may be running away.
         if abs(board.count - start) * network.arm.winches.metres_per_count > _NUDGE:
             return 1 if board.count > start else -1
     return 0

@@ -21,6 +21,7 @@ from dep_controller.myorobotics.winch import CURRENT_MARGIN, Lasting, Winch
 
 WRONG_ZERO = -20  # Spring counts; 5 N less than none.
 _COULD_REBOOT = 1.0  # s unseen. A boot takes over 2 s.
+_UNEXPLAINED = 180.0  # N by the current, beyond what the spring shows
 _UNDISTURBED = 0.002  # m from where the homing left a winch
 
 
@@ -181,10 +182,10 @@ class Myorobotics(Body):
     def _check(
         self, now: float, winch: Winch, negative: Lasting, counts: float, tension: float
     ) -> Fault | None:
-        board, overload = winch.board, self._arm.limits.overload
+        board = winch.board
         homed = board.muscle not in self._unhomed
         # A load that the spring does show is the guard's to relieve.
-        most_pull = CURRENT_MARGIN * max(overload, tension)
+        most_pull = _UNEXPLAINED + CURRENT_MARGIN * (tension if homed else math.inf)
         fault = winch.check(now, tension if homed else 0.0, most_pull)
         if negative(now, homed and counts < WRONG_ZERO and not fault):
             winch.give_up("the spring reads below zero, so its zero is wrong; run `dep arm home`")

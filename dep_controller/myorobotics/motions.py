@@ -26,6 +26,7 @@ _LEAD = 0.0005  # m
 _NOISE = 3  # spring counts
 _WRONG_WAY = 100  # spring counts by which tension may rise while paying out
 _STUCK = 2.0  # s
+_PAUSE = 0.5  # s; far less than a reboot takes.
 
 
 class Muscle:
@@ -126,10 +127,15 @@ class Muscles:
         self.network = network
         self.all = [Muscle(network, board) for board in boards]
 
-    def step(self) -> None:
-        """Send the targets and wait a period. Raises on any fault."""
+    def step(self, patience: float = _PAUSE) -> None:
+        """Send the targets and wait a period. Raises on any fault.
+
+        While a board is silent all of them stand still, so a short silence need not end the work.
+        """
+        network = self.network
         self._send(lambda muscle: muscle.target)
-        self.network.step()
+        network.step()
+        network.wait(patience, lambda: all(m.board.is_talking(network.now) for m in self.all))
         for muscle in self.all:
             most_pull, muscle.most_pull = muscle.most_pull, np.inf
             if fault := muscle.winch.check(self.network.now, muscle.tension, most_pull):

@@ -11,7 +11,8 @@ from dep_controller.myorobotics.telemetry import SILENCE, Telemetry
 
 LEAD = 0.003  # m; no target is further from the winch, so a dead host leaves it little to do.
 RUNAWAY = 0.001  # m away from all recent targets
-STALL_TIME = 0.3  # s of full duty without motion, or of too much current
+STALL_TIME = 0.3  # s of full duty without motion
+STRAIN_TIME = 0.15  # s of too much current
 CURRENT_MARGIN = 1.4  # On a force judged by the current; friction differs from gear to gear.
 _RECENT = 0.1  # s for which a target may still be the one that the board has
 _UNCOMMANDED = 3  # The margin on RUNAWAY before the first target.
@@ -42,12 +43,11 @@ class Winch:
         self._saturating = (
             codec.FULL_DUTY * hardware.duty / 100 / hardware.gain * abs(board.counts_per_rad)
         )
-        # Until we send one, the target is where the winch is, or else the 0 that it booted with.
-        self._recent: deque[tuple[float, float]] = deque([(now, 0), (now, board.count)])
+        # A verified board rests at its target. Another may be on its way to the 0 of a boot.
+        self._expect(now, board.count if board.counts_per_rad else 0)
         self._count, self._jumps, self._booted_at = board.count, board.jumps, board.booted_at
-        self._astray, self._astray_cycles = 0.0, 0
-        self._stalled, self._straining = Lasting(STALL_TIME), Lasting(STALL_TIME)
-        self._stalled_at = board.count
+        self._stalled, self._straining = Lasting(STALL_TIME), Lasting(STRAIN_TIME)
+        self._stalled_at = self._easy_at = board.count
         self.limp = False  # Its gains are to be zero.
         self._booting = False
         self._pin: int | None = None
@@ -70,11 +70,16 @@ class Winch:
             return self.broken
         if not board.is_talking(now):
             return self._fault(self._silence(now))
+        if board.pull < most_pull / 2:
+            self._easy_at = board.count
         if self._straining(now, board.pull > most_pull):
-            return self._fault(
+            self._pin = self._easy_at  # The guard cannot see this load, so it would never end.
+            self._expect(now, self._pin)
+            self.give_up(
                 f"the motor draws {board.amperes:.1f} A, enough for {board.pull:.0f} N, but the "
                 f"spring reads {tension:.0f} N; is the winch jammed, or the spring sensor dead?"
             )
+            return self.broken
         error = 0.0 if self.target is None else abs(self.target - board.count)
         moved = abs(board.count - self._stalled_at) > 0.0002 * self._counts_per_metre
         if moved:
@@ -115,6 +120,11 @@ class Winch:
             frames.append(board.reference(self._pin))
         return frames
 
+    def _expect(self, now: float, count: int) -> None:
+        """From now on, motion between here and `count` is in order."""
+        self._recent: deque[tuple[float, float]] = deque([(now, count), (now, self.board.count)])
+        self._astray, self._astray_cycles = 0.0, 0
+
     def _follow_count(self, tension: float) -> None:
         board = self.board
         step, self._count = board.count - self._count, board.count
@@ -122,10 +132,8 @@ class Winch:
             # The board's own loop sees the jump too, and is about to undo it with the tendon.
             jump = board.last_jump / self._counts_per_metre
             self.give_up(f"the encoder jumped by {jump * 1000:.1f} mm" + _REHOME)
-            old = 0 if self._booting else board.count
-            self._recent = deque([(board.count_at, old), (board.count_at, board.count)])
+            self._expect(board.count_at, 0 if self._booting else board.count)
             self._jumps, self._booting, self._pin = board.jumps, False, board.count
-            self._astray, self._astray_cycles = 0.0, 0
         elif step and self._runs_away(step, tension):
             self.limp = True
             self.give_up(

@@ -131,6 +131,7 @@ def test_a_winch_that_does_not_obey_is_a_fault(shop, drive, words, message):
     drive.run(1.5)
     assert drive.guard.state is State.FAULTED
     assert re.match(message, drive.guard.reason)
+    assert words[0] == "ganglion" or abs(shop.rig.boards["b"].duty) < 100
 
 
 def test_a_dead_spring_sensor_is_caught_by_the_motors_current(workshop):
@@ -138,8 +139,17 @@ def test_a_dead_spring_sensor_is_caught_by_the_motors_current(workshop):
     drive = shop.drive().enable()
     shop.rig.do("stick-spring", "a")
     drive.wish = lambda _: np.array([-0.022])
-    drive.run(3)
+    _, tensions = drive.run(3)
     assert "a: the motor draws" in drive.guard.reason
+    assert 50 < tensions[-1] < 150 < tensions.max() < 320
+
+
+def test_a_tendon_that_snaps_in_a_hold_is_named_and_bars_the_enable(shop, drive):
+    drive.guard.stop()
+    shop.rig.do("snap", "c")
+    drive.run(0.4)
+    assert re.match("c: .*snapped", drive.guard.reason)
+    assert_refused(drive, "c: .*snapped")
 
 
 def test_a_spring_that_reads_below_zero_demands_a_homing(shop, drive):
