@@ -40,9 +40,15 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 def read_yaml(path: Path) -> Any:
     """The plain data in a YAML file. Call it inside `blame`."""
+    return parse_yaml(read_text(path, MAX_YAML_BYTES))
+
+
+def parse_yaml(text: str) -> Any:
+    """The plain data in YAML text."""
     from ruamel import yaml
 
-    text = read_text(path, MAX_YAML_BYTES)
+    if len(text) > MAX_YAML_BYTES:
+        raise DepError(f"has {len(text):,} characters; the limit is {MAX_YAML_BYTES:,}")
     try:
         depth = 0
         for event in yaml.YAML(typ="safe", pure=True).parse(text):

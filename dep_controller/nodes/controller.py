@@ -17,6 +17,7 @@ from dep_controller.msg import ArmStatus, DepStatus, Weights
 from dep_controller.nodes.base import WARNING_INTERVAL, BaseNode
 from dep_controller.nodes.exploration import ExploreSwitch
 from dep_controller.nodes.live_settings import LiveSettings
+from dep_controller.nodes.modes import PlayerServices
 from dep_controller.nodes.parameters import CONTROLLER, ControllerOptions, controller_setup
 from dep_controller.nodes.readings import Readings
 from dep_controller.nodes.runtime import run_node
@@ -57,6 +58,7 @@ class ControllerNode(BaseNode):
         self._weights = self.create_publisher(Weights, "dep/weights", SENDING)
         self.create_subscription(ArmStatus, "arm/status", self._on_arm_status, LISTENING)
         self._readings = Readings(self, arm, self._on_readings)
+        self._player = PlayerServices(self, self.policy, self._show_recalled)
         self.serve(CaptureMode, "dep/capture", self._capture)
         self.serve(ApplyMode, "dep/apply", self._apply)
         self.serve_trigger("dep/reset", self._reset)
@@ -83,6 +85,8 @@ class ControllerNode(BaseNode):
         self._answer.header.stamp, self._answer.position = stamp, floats(targets)
         self._targets.publish(self._answer)
 
+        for _ in range(steps or 1):
+            self._player.step(lengths)
         self._answered, self._before = now, (lengths, tensions)
         self._cycles, self._repeats = self._cycles + 1, 0
         self._last_cycle = time.perf_counter()
@@ -101,14 +105,19 @@ class ControllerNode(BaseNode):
         notes = self.policy.recall(
             snapshot, request.transition, keep_learning=request.keep_learning
         )
-        self._snapshot = request.name
-        self._settings.refresh()
+        self._player.stop()
+        self._show_recalled(request.name)
         learning = "learning goes on" if request.keep_learning else "learning is frozen"
         held = [] if self.policy.arm_enabled else ["the arm holds still until arm/enable"]
         done = f"recalled {request.name!r} over {request.transition:g} s"
         return "; ".join([done, learning, *notes, *held])
 
+    def _show_recalled(self, name: str) -> None:
+        self._snapshot = name
+        self._settings.refresh()
+
     def _reset(self) -> str:
+        self._player.stop()
         self.policy.reset()
         frozen = "" if self.policy.controller.settings.learning else "; learning is still frozen"
         return f"C is zero{frozen}"

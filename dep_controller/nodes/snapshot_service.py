@@ -9,6 +9,7 @@ from dep_controller.nodes import place
 from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.client import Client
 from dep_controller.nodes.exploration import keep_finds
+from dep_controller.nodes.modes import ComposingServices
 from dep_controller.nodes.parameters import SNAPSHOT_SERVICE, SnapshotOptions
 from dep_controller.nodes.runtime import run_node
 from dep_controller.nodes.wire import SENDING
@@ -41,6 +42,7 @@ class SnapshotService(BaseNode):
         self.serve(RecallSnapshot, "snapshots/recall", self._recall)
         self.serve(ListSnapshots, "snapshots/list", self._list)
         self.serve(DeleteSnapshot, "snapshots/delete", self._delete)
+        ComposingServices(self)
         keep_finds(self, self.store, self.announce)
         self.get_logger().info(f"snapshots are kept in {self.store.folder}")
 

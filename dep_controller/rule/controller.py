@@ -30,6 +30,7 @@ class _Fade:
 
     weights: Mixture
     beta: float
+    amplitude: float
     steps: int
     done: int = 0
 
@@ -46,6 +47,7 @@ class Controller:
         # A snapshot's weights act as they were saved, until learning moves C.
         self._recalled: Array | None = None
         self._fade: _Fade | None = None
+        self._mean: Array | None = None  # Of x; None until there has been a high-pass.
 
     @property
     def settings(self) -> Settings:
@@ -80,7 +82,7 @@ class Controller:
         self, lengths: Array, forces: Array, *, paused: bool = False, after_gap: bool = False
     ) -> Array:
         """Commands in [-1, 1] for normalised lengths l and forces f. `paused` freezes C."""
-        self.dep.observe(lengths + self._beta() * forces, after_gap=after_gap)
+        self.dep.observe(self._centred(lengths + self._beta() * forces), after_gap=after_gap)
         if self.settings.learning and not paused:
             self.dep.learn()
             self._recalled = None
@@ -89,14 +91,14 @@ class Controller:
             if self._fade.done >= self._fade.steps:
                 self._fade = None
         if self._fade is None and self._recalled is None:
-            return np.tanh(self.dep.drive())
+            return self._squashed(self.dep.drive())
         assert self.dep.history is not None
         past = self.dep.history
         drive = np.zeros(self.dep.motors)
         for delay, weights in self._mixture().items():
             past.reach_back(delay)
             drive += weights @ with_delayed(past.x, delay)
-        return np.tanh(drive)
+        return self._squashed(drive)
 
     def configure(self, **changes: Any) -> None:
         """Change settings. Refused ones change nothing."""
@@ -142,7 +144,8 @@ class Controller:
         if self._fade is not None and seconds:  # A quick change must not hurry a slow recall.
             steps = max(steps, self._fade.steps - self._fade.done)
         running = steps and self.dep.history is not None
-        self._fade = _Fade(self._mixture(), self._beta(), steps) if running else None
+        fade = _Fade(self._mixture(), self._beta(), self._amplitude(), steps)
+        self._fade = fade if running else None
 
     def _mixture(self) -> Mixture:
         delay = self.settings.delay_steps
@@ -156,3 +159,23 @@ class Controller:
     def _beta(self) -> float:
         beta = self.settings.beta
         return beta if self._fade is None else beta + self._fade.share * (self._fade.beta - beta)
+
+    def _amplitude(self) -> float:
+        new, fade = self.settings.amplitude, self._fade
+        return new if fade is None else new + fade.share * (fade.amplitude - new)
+
+    def _squashed(self, drive: Array) -> Array:
+        """A lower ceiling with the same slope shrinks the motion; less gain would stall it."""
+        amplitude = self._amplitude()
+        return np.tanh(drive) if amplitude == 1 else amplitude * np.tanh(drive / amplitude)
+
+    def _centred(self, x: Array) -> Array:
+        """x less its running mean. When the high-pass is switched off, the mean fades away."""
+        seconds, rate = self.settings.highpass, self.settings.rate
+        if self._mean is None:
+            if not seconds:
+                return x
+            self._mean = x if self.dep.history is None else np.zeros_like(x)
+        goal = x if seconds else 0.0
+        self._mean = self._mean + (goal - self._mean) / (1 + (seconds or SETTING_TRANSITION) * rate)
+        return x - self._mean

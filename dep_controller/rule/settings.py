@@ -42,6 +42,12 @@ class Settings(Record, frozen=True):
         float, about("Low-pass on the velocities that C learns from, s. 0: none.", 0, 10)
     ] = 0.0
     beta: Annotated[float, about("Weight of the spring in x = l + beta f.", -20, 20)] = 1.0
+    highpass: Annotated[
+        float, about("A running mean over this many s is taken off x. 0: none.", 0, 1000)
+    ] = 0.0
+    amplitude: Annotated[
+        float, about("The share of the travel to use. The loop gain stays as it is.", 0.05, 1)
+    ] = 1.0
     learning: Annotated[bool, about("False freezes C; the motion goes on.")] = True
 
     def __post_init__(self) -> None:
@@ -101,5 +107,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "saturation": 0.0,
         "smoothing": 0.0,
         "beta": 1.0,
+        "highpass": 0.0,
+        "amplitude": 1.0,
     },
 }
