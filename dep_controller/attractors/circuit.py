@@ -51,12 +51,12 @@ class Circuit(Record, frozen=True):
         """Starts that are uniform in [-1, 1]^n."""
         return random.uniform(-1, 1, (count, self.n))
 
-    def start(self, x: Array, dtype: DTypeLike = np.float64) -> State:
+    def start(self, x: Array) -> State:
         """Three steps from x that act with C = I. Learning then begins from C = 0."""
-        dep = self._dep(dtype)
+        dep = self._dep(np.float64)
         dep.configure(learning=False)
         dep.C = np.eye(self.n)
-        state = np.zeros((*x.shape[:-1], PAST + self.n, self.n), dtype)
+        state = np.zeros((*x.shape[:-1], PAST + self.n, self.n))
         for step in range(PAST):
             state[..., step, :] = x = dep.step(x)
         return state
@@ -123,13 +123,25 @@ class Ends(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def settle_quickly(circuit: Circuit, states: State, report: Report = silent) -> Ends:
+    """`settle` in float32, which is twice as quick, after a first window in float64.
+
+    Early on, rounding errors can grow until they decide between x = 0 and period 2.
+    """
+    early, pool = 0.2, _pool(states)  # about its share of the time
+    for first in range(0, len(states), pool):
+        circuit.advance(states[first : first + pool], circuit.window)
+        report(early * first / len(states))
+    ends = settle(circuit, states.astype(np.float32), lambda s: report(early + (1 - early) * s))
+    return ends._replace(steps=ends.steps + circuit.window)
+
+
+def _pool(states: State) -> int:
+    return max(1, POOL_BYTES // int(states[0, PAST:].nbytes)) if len(states) else 1
+
+
 def settle(
-    circuit: Circuit,
-    states: State,
-    report: Report = silent,
-    *,
-    tolerance: float = TOLERANCE,
-    leash: float = np.inf,
+    circuit: Circuit, states: State, report: Report = silent, *, leash: float = np.inf
 ) -> Ends:
     """Run each state until its C has stopped moving.
 
@@ -138,7 +150,7 @@ def settle(
     count, window = len(states), circuit.window
     C = np.zeros_like(states[:, PAST:])
     ends = Ends(states.copy(), C, np.zeros(count, np.int64), np.zeros(count, bool))
-    pool = max(1, POOL_BYTES // (circuit.n**2 * states.itemsize))
+    pool = _pool(states)
     running, waiting = np.arange(0), np.arange(count)
     while len(running) or len(waiting):
         room = pool - len(running)
@@ -148,7 +160,7 @@ def settle(
         collapsed = circuit.collapsed(state)
         # A C that is fading away keeps its direction too, so its size must also hold.
         steady = distance(mean, last) < 0.01 * distance(mean, 0)
-        settled = collapsed | steady & (distance(unit(mean), unit(last)) < tolerance)
+        settled = collapsed | steady & (distance(unit(mean), unit(last)) < TOLERANCE)
         mean[collapsed] = 0
         ends.state[running], C[running], ends.settled[running] = state, mean, settled
         ends.steps[running] += window

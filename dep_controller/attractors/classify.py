@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from dep_controller.arrays import Array
-from dep_controller.attractors.circuit import PAST, Circuit, Ends, State, settle
+from dep_controller.attractors.circuit import PAST, Circuit, Ends, State
 from dep_controller.rule.repellers import distance, unit
 
 SAME = 0.05  # Values of C / |C| that are linked by smaller gaps belong to one attractor.
@@ -57,12 +57,14 @@ def classify(circuit: Circuit, ends: Ends) -> tuple[list[Attractor], NDArray[np.
     if not len(settled):
         return [], labels
     clusters = link(unit(ends.C[settled]))
-    # A run can pause on a saddle, so one run of each cluster has to come back from a jolt.
-    # Leaving a saddle starts very slowly, hence the fine tolerance.
     delegates = settled[np.unique(clusters, return_index=True)[1]]
-    again = settle(circuit, jolted(ends.state[delegates]), tolerance=1e-7, leash=2 * SAME)
-    returned = distance(unit(again.C), unit(ends.C[delegates])) < SAME
-    found = dict(zip(np.flatnonzero(returned), describe(circuit, again, returned), strict=True))
+    moving = ends.C[delegates].any((1, 2))
+    found = dict.fromkeys(np.flatnonzero(~moving).tolist(), Attractor.rest(circuit.n))
+    block = max(1, 1024 // circuit.n)  # Orbits are long, so not too many at once.
+    for first in range(0, moving.sum(), block):
+        some = np.flatnonzero(moving)[first : first + block]
+        examined = zip(some.tolist(), _examine(circuit, ends.state[delegates[some]]), strict=True)
+        found |= {cluster: attractor for cluster, attractor in examined if attractor}
     order = sorted(found, key=lambda cluster: _rank(found[cluster]))
     index = np.full(len(delegates), UNSETTLED)
     index[order] = range(len(order))
@@ -86,22 +88,25 @@ def link(matrices: Array) -> NDArray[np.intp]:
     return np.asarray(clusters[cell.ravel()], np.intp)
 
 
-def jolted(states: State) -> State:
-    """Copies in float64, moved by a little and out of any symmetry."""
-    noise = np.random.default_rng(0).normal(0, JOLT / states.shape[-1], states.shape)
-    size = distance(states[:, PAST:], 0).clip(max=1)
-    return np.asarray(states + noise * size[:, None, None])
+def _examine(circuit: Circuit, states: State) -> list[Attractor | None]:
+    """Measure the orbits on which runs have ended; None for a saddle, where a run only paused.
 
-
-def describe(circuit: Circuit, ends: Ends, which: NDArray[np.bool_]) -> list[Attractor]:
-    """Measure the orbits on which some runs have ended."""
-    states, attractors = ends.state[which], []
-    block = max(1, 1024 // circuit.n)  # Orbits are long, so not too many at once.
-    for first in range(0, len(states), block):
-        orbits = np.stack([x for x, _ in circuit.run(states[first:][:block], ORBIT_STEPS)], 1)
-        for x, C in zip(orbits, ends.C[which][first:], strict=False):
-            attractors.append(_measure(x, C) if C.any() else Attractor.rest(circuit.n))
-    return attractors
+    The way out of a saddle can be too slow to wait for, but a jolted twin shows it by falling
+    further and further behind.
+    """
+    noise = np.random.default_rng(0).normal(0, JOLT / circuit.n, states.shape)
+    size = distance(states[:, PAST:], 0).clip(max=1)[:, None, None]
+    twins = np.stack((states, states + size * noise))
+    gaps = []
+    for _ in range(12):
+        means = circuit.advance(twins, circuit.window)
+        gaps.append(distance(*unit(means)))
+    stable = (gaps[-1] < 1.1 * gaps[3] + 3e-6) & (gaps[-1] < SAME)
+    orbits = np.stack([x for x, _ in circuit.run(twins[0], ORBIT_STEPS)], 1)
+    return [
+        _measure(*orbit) if ok else None
+        for ok, *orbit in zip(stable, orbits, means[0], strict=True)
+    ]
 
 
 def _measure(x: Array, C: Array) -> Attractor:

@@ -2,22 +2,24 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from dep_controller.arrays import Array
-from dep_controller.attractors.circuit import Circuit, Ends, settle
+from dep_controller.attractors.circuit import Circuit, Ends, State, settle, settle_quickly
 from dep_controller.attractors.classify import UNSETTLED, Attractor, classify
 from dep_controller.experiments.spread import HERE, Report, Spread, require_range, silent
 
 STARTS = 2000  # These miss a basin of 0.5 % once in 20,000 times.
 MAX_SEED = 2**63 - 1
 JOB_ENTRIES = 2**18  # of C in one job: seconds of work, of which the last stragglers take little
+
+_Finish = Callable[[Circuit, State, Report], Ends]
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def census(
     require_range("starts", starts, 1, 10**9)
     require_range("seed", seed, 0, MAX_SEED)
     circuit.require_room(starts, f"{starts:,} starts")
-    return _census(circuit, circuit.draw(np.random.default_rng(seed), starts), np.float64, spread)
+    return _census(circuit, circuit.draw(np.random.default_rng(seed), starts), settle, spread)
 
 
 def count_curve(
@@ -98,7 +100,7 @@ def basins(
     spread: Spread = HERE,
     **system: float,
 ) -> Basins:
-    """Run a square grid of starts in the plane of x1 and x2, in float32."""
+    """Run a square grid of starts in the plane of x1 and x2."""
     circuit = Circuit.of(**system)
     require_range("n", circuit.n, 2, 1000)
     require_range("size", size, 2, 10**6)
@@ -114,14 +116,14 @@ def basins(
     x = np.empty((size, size, circuit.n))
     x[..., 0], x[..., 1] = x1, x2[:, None]
     x[..., 2:] = 0.5 / np.sqrt(np.arange(2, circuit.n))  # ... and the others are not 0 or alike.
-    found = _census(circuit, x.reshape(-1, circuit.n), np.float32, spread)
+    found = _census(circuit, x.reshape(-1, circuit.n), settle_quickly, spread)
     grids = found.labels.reshape(size, size), found.steps.reshape(size, size)
     return Basins(circuit, found.attractors, *grids, x1, x2)
 
 
-def _census(circuit: Circuit, x: Array, dtype: DTypeLike, spread: Spread) -> Census:
+def _census(circuit: Circuit, x: Array, finish: _Finish, spread: Spread) -> Census:
     jobs = min(len(x), math.ceil(len(x) * circuit.n**2 / JOB_ENTRIES)) if spread.width > 1 else 1
-    work = functools.partial(_settle_job, circuit, dtype)
+    work = functools.partial(_settle_job, circuit, finish)
     ends = Ends.joined(spread.map(work, np.array_split(x, jobs)))
     attractors, labels = classify(circuit, ends)
     if not attractors or attractors[0].C.any():
@@ -130,8 +132,8 @@ def _census(circuit: Circuit, x: Array, dtype: DTypeLike, spread: Spread) -> Cen
     return Census(circuit, attractors, labels, ends.steps)
 
 
-def _settle_job(circuit: Circuit, dtype: DTypeLike, x: Array, report: Report = silent) -> Ends:
-    return settle(circuit, circuit.start(x, dtype), report)
+def _settle_job(circuit: Circuit, finish: _Finish, x: Array, report: Report = silent) -> Ends:
+    return finish(circuit, circuit.start(x), report)
 
 
 def _census_job(starts: int, seed: int, circuit: Circuit, report: Report = silent) -> Census:

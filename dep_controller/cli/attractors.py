@@ -62,6 +62,8 @@ class _Request:
 def attractors(kappa: str, **options: Any) -> None:
     """List the attractors of DEP in a short circuit, where x(t + 1) = y(t)."""
     kappas = _parse_kappas(kappa)
+    if options["out"] and len(kappas) == 1:
+        raise DepError("--out draws the count curve, which needs a range of kappa")
     request = _Request("attractors", options, draws=len(kappas) > 1)
 
     from dep_controller.attractors import census, count_curve
@@ -84,7 +86,9 @@ def attractors(kappa: str, **options: Any) -> None:
 @dep.command()
 @_kappa
 @click.option("--size", default=512, show_default=True, help="Starts along each side.")
-@click.option("--centre", default=(0.0, 0.0), show_default=True, metavar="X1 X2")
+@click.option(
+    "--centre", type=(float, float), default=(0.0, 0.0), show_default=True, metavar="X1 X2"
+)
 @click.option("--radius", default=1.0, show_default=True, help="Half of a side.")
 @_shared_options
 def basins(**options: Any) -> None:
