@@ -44,8 +44,8 @@ def emulate(context: click.Context, /, namespace: str, network: str, **options: 
 
         Emulation(convert(given, EmulatorOptions), graph.namespace).run()
     else:
-        _, command, environment = graph.process("emulator", "emulator", given)
-        os.execve(command[0], command, os.environ | environment)
+        process = graph.process("emulator", "emulator", given)
+        os.execve(process.command[0], process.command, os.environ | process.environment)
 
 
 @emulate.command(context_settings={"ignore_unknown_options": True})  # Numbers may be negative.
