@@ -4,6 +4,7 @@ import contextlib
 import math
 import os
 import secrets
+import select
 import signal
 import subprocess
 import tempfile
@@ -55,6 +56,8 @@ class GazeboPhysics(Physics):
         self._orders = self._rewinds = self._rewinds_seen = 0
         python, environment = gazebo_python(self.partition)
         self._server, far_end = Pipe()
+        self._news = select.poll()  # The connection's own poll sets one up anew each time.
+        self._news.register(self._server, select.POLLIN)
         with far_end:
             self._process = subprocess.Popen(
                 [python, "-P", Path(__file__).with_name("__main__.py"), str(far_end.fileno())],
@@ -80,7 +83,7 @@ class GazeboPhysics(Physics):
 
     def listen(self) -> None:
         """Take in what has happened in Gazebo meanwhile."""
-        while not self.lost and self._server.poll():
+        while not self.lost and self._news.poll(0):
             self._receive()
 
     def close(self) -> None:
@@ -114,7 +117,7 @@ class GazeboPhysics(Physics):
     def _receive(self) -> int | None:
         """Returns how many orders Gazebo has carried out."""
         try:
-            report = self._server.recv() if self._server.poll(PATIENCE) else None
+            report = self._server.recv() if self._news.poll(1000 * PATIENCE) else None
         except (EOFError, OSError):
             self.lost = "Gazebo's server has ended"
             return None
