@@ -11,6 +11,7 @@ from dep_controller.myorobotics.homing import Zero
 from dep_controller.myorobotics.link import Clock
 from dep_controller.myorobotics.network import Network
 
+GUIDING_FREQUENCY = 0.35  # Hz; a hand that leads faster outruns the winches.
 _START_TIME = 60.0  # s
 
 

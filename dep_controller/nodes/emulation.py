@@ -10,20 +10,20 @@ from typing import Annotated, Any
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.errors import DepError, unknown
 from dep_controller.files import blame
-from dep_controller.myorobotics.emulated import ready_blocks
+from dep_controller.myorobotics.emulated import GUIDING_FREQUENCY, ready_blocks
 from dep_controller.myorobotics.emulator import BusPort, Config, Rig, SerialAdapter, Uarts
 from dep_controller.myorobotics.emulator.commands import COMMANDS, Amount
 from dep_controller.myorobotics.emulator.remote import Console, Remote, default_folder
 from dep_controller.nodes.parameters import ArmFilePath
 from dep_controller.schema import Record, about
 from dep_controller.sim.anatomy import Anatomy
-from dep_controller.sim.guide import FREQUENCY, lead
+from dep_controller.sim.guide import lead
 from dep_controller.sim.model import ArmModel
 from dep_controller.sim.mujoco_physics import MujocoPhysics
 from dep_controller.sim.scenes import scene_named
 
 _GUIDE = "guide PATTERN SECONDS [HZ]"
-_GUIDE_AMOUNTS = (Amount("SECONDS", 0, 0, 3600), Amount("HZ", FREQUENCY, 0, 5))
+_GUIDE_AMOUNTS = (Amount("SECONDS", 0, 0, 3600), Amount("HZ", GUIDING_FREQUENCY, 0, 5))
 
 USAGE = {
     **{f"{name} {each.arguments}".strip(): each.description for name, each in COMMANDS.items()},
