@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import inspect
 
 from dep_controller.arm.arm_file import ArmFile, Limits
+from dep_controller.arm.hardware import Board, Hardware
 from dep_controller.muscles import Scaling
 from dep_controller.nodes.graph import Graph
 from dep_controller.rule.settings import PRESETS, Settings
@@ -51,6 +52,8 @@ def page():
         if len({getattr(preset, name) for preset in presets}) > 1
     ]
     arm = settings_of(ArmFile) + settings_of(Scaling, "scaling.") + settings_of(Limits, "limits.")
+    arm += settings_of(Hardware, "hardware.") + settings_of(Board, "hardware.boards.MUSCLE.")
+    slow = ", ".join(f"`limits.{name}` {value:g}" for name, value in Hardware().limits.items())
     return f"""# Settings
 
 <!-- Written by `python docs/settings.py`. Change the declarations in the source, not this page. -->
@@ -75,7 +78,9 @@ can be changed while the node runs. [The rule](rule.md) has the equations.
 ## The arm file
 
 [config/arm.yaml](../config/arm.yaml) is an example. [Safety](safety.md) says how the limits act,
-and [the hardware page](hardware.md) describes the section `hardware`.
+and [the hardware page](hardware.md) describes the section `hardware`. With that section, and for
+the bodies `myorobotics` and `emulator`, these defaults suit the slower winches instead:
+{slow}.
 
 {table(header, arm)}
 """

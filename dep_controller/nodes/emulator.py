@@ -3,6 +3,7 @@
 import itertools
 import sys
 
+from dep_controller.myorobotics.emulated import GUIDING_FREQUENCY
 from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.emulation import Emulation, EmulatorOptions
 from dep_controller.nodes.runtime import run_node
@@ -17,7 +18,7 @@ class EmulatorNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("emulator")
         self._emulation = Emulation(self.load(EmulatorOptions), self.get_namespace())
-        self._topics = SimTopics(self, self._emulation.physics)
+        self._topics = SimTopics(self, self._emulation.physics, GUIDING_FREQUENCY)
         self._hand_due = itertools.cycle((True, False))  # 100 Hz
         self.every(_PERIOD, self._advance)
         self._emulation.serve()

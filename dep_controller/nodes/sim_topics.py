@@ -10,7 +10,7 @@ from dep_controller.arrays import Array
 from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.robot_model import RobotModel
 from dep_controller.nodes.wire import LISTENING, SENDING
-from dep_controller.sim.guide import Grip, lead, push
+from dep_controller.sim.guide import FREQUENCY, Grip, lead, push
 from dep_controller.sim.physics import Physics
 from dep_controller.srv import GuideHand
 
@@ -23,8 +23,8 @@ MAX_REACH = 10.0  # m
 class SimTopics:
     """For any node that owns a `Physics`."""
 
-    def __init__(self, node: BaseNode, physics: Physics) -> None:
-        self._node, self._physics = node, physics
+    def __init__(self, node: BaseNode, physics: Physics, frequency: float = FREQUENCY) -> None:
+        self._node, self._physics, self._frequency = node, physics, frequency
         self._robot = RobotModel(node, physics)
         self._hand = PointStamped()
         self._hand.header.frame_id = FRAME
@@ -56,7 +56,7 @@ class SimTopics:
             self._physics.guide = Grip(lambda _: point, until)
 
     def _lead(self, request: Any, _: Any) -> str:
-        manner = {"frequency": request.frequency, "amplitude": request.amplitude}
+        manner = {"frequency": request.frequency or self._frequency, "amplitude": request.amplitude}
         given = {name: value for name, value in manner.items() if value}
         self._physics.guide = lead(request.pattern, self._physics.time, request.seconds, **given)
         return f"leading the hand {request.pattern} for {request.seconds:g} s"
