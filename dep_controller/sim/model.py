@@ -14,6 +14,7 @@ from dep_controller.sim.scenes import HAND_RADIUS, HOME, Scene
 TIME_STEP = 0.002  # s
 ARM_DOFS = 4  # Three in the shoulder, one in the elbow; a scene's come after them.
 POSE_SPREAD = 0.04  # rad by which a seed shifts each axis of the central pose
+_MOST_STRETCH_GIVEN = 0.8  # The share of a tendon's tension that the shift may take away.
 
 # The shoulder's tendons run from a ring around the joint to a ring on the upper arm. Their
 # twists alternate, so that they also hold the long axis, and mirror left and right.
@@ -46,8 +47,11 @@ class ArmModel:
         scene.furnish(spec)
         model, stiffness = spec.compile(), np.array(arm.stiffnesses)
         shift = np.random.default_rng(seed).normal(0, POSE_SPREAD, ARM_DOFS)
-        paths, tensions = _balance(model, scene.press, arm.scaling.pretension, shift)
-        return cls(model, anatomy, scene, stiffness, paths - tensions / stiffness)
+        paths, levers, tensions = _balance(model, scene.press, arm.scaling.pretension)
+        stretch, given = tensions / stiffness, shift @ levers
+        # The arm starts in the unshifted pose, where no tendon may be slack.
+        given /= max((given / (_MOST_STRETCH_GIVEN * stretch + 1e-12)).max(), 1)
+        return cls(model, anatomy, scene, stiffness, paths + given - stretch)
 
 
 def _skeleton(anatomy: Anatomy) -> mujoco.MjSpec:
@@ -110,11 +114,9 @@ def _add_muscles(spec: mujoco.MjSpec, arm: ArmFile) -> None:
         muscle.gainprm[0], muscle.biasprm[1] = stiffness, -stiffness
 
 
-def _balance(
-    model: mujoco.MjModel, press: float, pretension: float, shift: Array
-) -> tuple[Array, Array]:
-    """The tendons' paths in the shifted pose, and the least tensions that carry the load."""
-    from scipy.optimize import nnls  # noqa: PLC0415 - slow to load
+def _balance(model: mujoco.MjModel, press: float, pretension: float) -> tuple[Array, Array, Array]:
+    """The tendons' paths and levers, and the least tensions that carry the load."""
+    from scipy.optimize import nnls
 
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
@@ -129,4 +131,4 @@ def _balance(
         np.vstack((insistence * levers, np.eye(model.nu))),
         np.concatenate((insistence * (load - pretension * levers.sum(1)), np.zeros(model.nu))),
     )
-    return data.actuator_length + shift @ levers, pretension + extra
+    return data.actuator_length.copy(), levers, pretension + extra

@@ -17,7 +17,7 @@ from dep_controller.files import blame
 from dep_controller.rule.settings import Settings
 from dep_controller.schema import convert
 from dep_controller.sim.anatomy import Anatomy
-from dep_controller.sim.guide import FREQUENCY
+from dep_controller.sim.guide import AMPLITUDE, FREQUENCY
 from dep_controller.sim.model import ArmModel
 from dep_controller.sim.scenes import Scene
 
@@ -79,6 +79,11 @@ class Subject:
     def lesson(self) -> float:
         """The s for which a person leads it."""
         return LESSON * FREQUENCY / self.rhythm
+
+    @property
+    def reach(self) -> float:
+        """The amplitude in m of the lesson. Led any faster, the winches could not take up slack."""
+        return min(AMPLITUDE, 0.9 * self.anatomy.winch_speed / self.rhythm)
 
     def changed(self, **settings: Any) -> Self:
         """The same arm with other settings."""

@@ -24,7 +24,9 @@ _ANOTHER_DAY = 10**9  # Added to the seed: the same arm, with its central pose s
 
 def _teach(subject: Subject, pattern: str) -> tuple[Loop, Trace]:
     loop = subject.loop(TABLE)
-    return loop, loop.teach(pattern, subject.lesson, frequency=subject.rhythm)
+    return loop, loop.teach(
+        pattern, subject.lesson, frequency=subject.rhythm, amplitude=subject.reach
+    )
 
 
 def _window(subject: Subject) -> int:

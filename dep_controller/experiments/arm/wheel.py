@@ -10,6 +10,7 @@ from dep_controller.experiments.protocol import Arrays, Changes, Experiment, Out
 from dep_controller.sim.guide import turn
 from dep_controller.sim.scenes import WHEEL_PLANES, wheel
 
+PUSH = 9  # revolutions
 COASTING, MEASURING = 10.0, 10.0  # s after letting go
 MIN_RATE = 0.5  # rev/s
 LONGER_DELAY = 1.25  # times the first
@@ -30,8 +31,9 @@ def _wheel(plane: str, control: str, seed: int, changes: Changes) -> Outcome:
         return float(angle[-1] - angle[0]) / (math.tau * MEASURING)
 
     def rate_after_push(sign: int) -> float:
-        physics.guide = turn(plane, physics.time, subject.lesson, sign * subject.rhythm)
-        traces.append(loop.run(subject.lesson))
+        seconds = PUSH / subject.rhythm
+        physics.guide = turn(plane, physics.time, seconds, sign * subject.rhythm)
+        traces.append(loop.run(seconds))
         return sign * rate_alone()
 
     first = 1 if seed % 2 else -1
@@ -70,5 +72,5 @@ WHEEL = Experiment(
     ],
     plot=_plot,
     check=check,
-    film=(24.0, 28.0),
+    film=(27.0, 31.0),
 )
