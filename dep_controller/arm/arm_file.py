@@ -28,14 +28,14 @@ class Limits(Record, frozen=True):
     speed: Annotated[float, about("No target moves faster, m/s.", 1e-4, 10)] = 0.16
     min_tension: Annotated[
         float, about("The tension floor: below it a winch reels in, N.", 2, 1e4)
-    ] = 12.0
-    max_tension: Annotated[float, about("Above it a winch pays out, N.", 4, 1e5)] = 200.0
+    ] = 23.0
+    max_tension: Annotated[float, about("Above it a winch pays out, N.", 4, 1e5)] = 210.0
     overload: Annotated[float, about("Half a second above this tension is a fault, N.", 4, 1e5)] = (
         276.0
     )
     lookahead: Annotated[
         float, about("How long a winch takes to follow its target, latency included, s.", 0, 0.5)
-    ] = 0.06
+    ] = 0.1
     take_up: Annotated[float, about("The most slack that a holding muscle reels in, m.", 0, 1)] = (
         0.012
     )

@@ -16,32 +16,32 @@ class Settings(Record, frozen=True):
     )
     kappa: Annotated[
         float, about("Feedback gain. Too low and nothing moves; 0 returns to the centre.", 0, 1000)
-    ] = 0.5
+    ] = 1.75
     tau: Annotated[
         float, about("Memory of C, s. Short changes its mind quickly.", 0.001, 10000)
-    ] = 1.0
+    ] = 5.0
     delay: Annotated[
         float,
         about("Age of the delayed sensor copies, s; about half a period. 0: no copies.", 0, 10),
-    ] = 0.5
+    ] = 0.44
     lag: Annotated[float, about("Time from a command to its trace in the sensors, s.", 0, 10)] = (
-        0.08
+        0.01
     )
     regularization: Annotated[
         float, about("Lambda: C fades out where its norm is smaller than this.", 1e-30, 1000)
     ] = 1e-4
     norm: Annotated[
         Literal["row", "matrix"], about("Normalise each row of C, or C as a whole.")
-    ] = "row"
-    delayed_model: Annotated[float, about("m in the inverse model M = [I, m I].", -10, 10)] = -1.0
+    ] = "matrix"
+    delayed_model: Annotated[float, about("m in the inverse model M = [I, m I].", -10, 10)] = -1.45
     saturation: Annotated[
         float,
         about("Sensor speed, 1/s, above which faster motion teaches no more. 0: none.", 0, 10000),
-    ] = 10.0
+    ] = 13.0
     smoothing: Annotated[
         float, about("Low-pass on the velocities that C learns from, s. 0: none.", 0, 10)
-    ] = 0.0
-    beta: Annotated[float, about("Weight of the spring in x = l + beta f.", -20, 20)] = 1.0
+    ] = 0.1
+    beta: Annotated[float, about("Weight of the spring in x = l + beta f.", -20, 20)] = 1.2
     highpass: Annotated[
         float, about("A running mean over this many s is taken off x. 0: none.", 0, 1000)
     ] = 0.0

@@ -13,8 +13,8 @@ from dep_controller.sim.scenes import CRANK_RADIUS, HOME, HUB, WHEEL_PLANES
 Guide = Callable[[float, Array], Array | None]
 
 STRENGTH = 80.0  # N
-FREQUENCY = 0.85  # Hz
-AMPLITUDE = 0.13  # m
+FREQUENCY = 0.74  # Hz
+AMPLITUDE = 0.15  # m
 _STIFFNESS, _DAMPING = 1500.0, 25.0  # N/m and N s/m of the person's grip
 _TORQUE, _TURN_GAIN = 4.0, 1.5  # N m at most on a wheel, and N m for each rad/s that it lacks
 _EASE_IN = 0.5  # s
