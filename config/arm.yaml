@@ -17,8 +17,8 @@ scaling:
 limits:
   travel: 0.045     # m
   speed: 0.16       # m/s
-  min_tension: 12   # N
-  max_tension: 200  # N
+  min_tension: 23   # N
+  max_tension: 210  # N
   overload: 276     # N
-  lookahead: 0.06   # s
+  lookahead: 0.1    # s
   take_up: 0.012    # m

@@ -5,5 +5,5 @@ dep_controller:
   ros__parameters:
     learning: true
     # Anything set here is laid over the preset, for example:
-    # kappa: 0.6
+    # kappa: 2.0
     # delay: 0.7

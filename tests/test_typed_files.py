@@ -27,7 +27,7 @@ def parameters(tmp_path, namespace):
             process.name: {
                 name: json.loads(value)
                 for name, _, value in (word.partition(":=") for word in process.command)
-                if value and name != "__ns"
+                if value and name not in ("__ns", "/clock")
             }
             for process in graph.processes()
         }
