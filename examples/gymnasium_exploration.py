@@ -10,7 +10,7 @@ import numpy as np
 from dep_controller import Dep
 
 ARM = "myosuite:myoArmReachFixed-v0"
-SETTINGS = {"kappa": 5.0, "tau": 0.1, "lag": 0.1, "delay": 0.0, "norm": "row"}
+SETTINGS = {"kappa": 5.0, "tau": 0.1, "lag": 0.1, "delay": 0.0, "saturation": 10.0}
 
 
 def explore(envs, policy, sense, steps, seed=0, noise=0.05):
@@ -40,7 +40,7 @@ def contractions(envs):
 def make_dep(envs, **settings):
     """One `Dep` serves all environments, with a matrix C for each."""
     rate = 1 / envs.envs[0].unwrapped.dt
-    return Dep(envs.single_action_space.shape[0], rate=rate, **SETTINGS | settings)
+    return Dep(envs.single_action_space.shape[0], "arm-paper", rate=rate, **SETTINGS | settings)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium_exploration import ARM, contractions, explore, make_dep
 
 CUBE = 0.05  # m
-# The best of a small search on other seeds, as our own settings are.
+# The best of 18 settings on another seed, as our own are.
 DEPRL_TUNED = {"tau": 8}
 
 
@@ -24,7 +24,7 @@ def white_noise(seed, extreme=False):
 
 
 def shuffled(policy, muscles, seed):
-    """The control: with each muscle given another's signal, DEP has nothing to amplify."""
+    """The control: with each muscle given another's signal, the inverse model is wrong."""
     order = np.random.default_rng((seed, 2)).permutation(muscles)
     return lambda x: policy(x[:, order])
 
@@ -52,7 +52,11 @@ def fingertips(envs, policy, seconds, seed):
     """Their paths: (environments, steps, 3)."""
     arms = [env.unwrapped for env in envs.envs]
     steps = explore(envs, policy, contractions(envs), round(seconds / arms[0].dt), seed)
-    paths = [[arm.data.site_xpos[arm.tip_sids[0]].copy() for arm in arms] for _ in steps]
+    paths = []
+    for _, _, terminated, *_ in steps:
+        if terminated.any():
+            raise RuntimeError("an arm's physics diverged, so its path would mean nothing")
+        paths.append([arm.data.site_xpos[arm.tip_sids[0]].copy() for arm in arms])
     return np.swapaxes(paths, 0, 1)
 
 

@@ -39,6 +39,8 @@ def plot(
 
     FILE comes from --record or `dep record`, or is a file or folder of `ros2 bag record`.
     """
+    from rich.console import Console
+
     from dep_controller.files import blame, write_durably
     from dep_controller.recording.figure import render
     from dep_controller.recording.recording import Recording
@@ -50,8 +52,9 @@ def plot(
             raise DepError(f"the picture's name must end in {', '.join(_PICTURES)}")
         if out.exists() and not overwrite:
             raise DepError("exists already; give --out or --overwrite")
-    recording = Recording.load(file, namespace)
-    picture = render(recording, printable(whole.name), start, end, out.suffix[1:].lower())
+    with Console(stderr=True).status("Reading and drawing"):
+        recording = Recording.load(file, namespace)
+        picture = render(recording, printable(whole.name), start, end, out.suffix[1:].lower())
     with blame(out):
         write_durably(out, picture, overwrite=overwrite)
     if recording.problem:

@@ -19,10 +19,10 @@ FORMAT = 1
 
 def _bare_ending() -> bytes:
     """The end of a file that has no index."""
-    builder = RecordBuilder()
+    builder: Any = RecordBuilder()
     DataEnd(0).write(builder)
     Footer(summary_start=0, summary_offset_start=0, summary_crc=0).write(builder)
-    return builder.end() + MCAP0_MAGIC
+    return bytes(builder.end() + MCAP0_MAGIC)
 
 
 _ENDING = _bare_ending()
@@ -76,7 +76,7 @@ class RecordingWriter:
         self._latest = 0
         with blame(self.path):
             self._batches = _Batches(self.path)
-        self._mcap = Writer(self._batches)  # type: ignore[arg-type]
+        self._mcap: Any = Writer(self._batches)  # type: ignore[arg-type]
         self._mcap.start(profile="ros2", library="dep_controller")
         self._mcap.add_metadata("dep_controller", {"format": str(FORMAT)})
         self.flush()

@@ -28,7 +28,7 @@ class Modes:
         self._outcome = gui.add_html("", order=1e9)
         self._listing = errands.client.connect(srv.ListSnapshots, "snapshots/list")
 
-        self._learning = gui.add_checkbox("Learning", False, hint="Off freezes C; motion goes on.")
+        self._learning: Any = gui.add_checkbox("Learning", False, hint="Off freezes C.")
         self._learning.on_update(self._on_learning)
         self._button(gui, "Forget the mode", lambda client: client.trigger("dep/reset"))
         with gui.add_folder("Guide") as self._guide:
@@ -37,10 +37,10 @@ class Modes:
             self._button(gui, "Lead the hand", self._lead)
         with gui.add_folder("Save"):
             self._name, self._note = gui.add_text("Name", ""), gui.add_text("Note", "")
-            self._overwrite = gui.add_checkbox("Replace", False, hint="If that name is taken.")
+            self._overwrite: Any = gui.add_checkbox("Replace", False, hint="If the name is taken.")
             self._button(gui, "Save this mode", self._save)
         with gui.add_folder("Recall and blend"):
-            self._first = gui.add_dropdown("Mode", [_NONE])
+            self._first: Any = gui.add_dropdown("Mode", [_NONE])
             self._about = gui.add_html("")
             self._transition = gui.add_number("Fade, s", 1.0, min=0.1, max=MAX_TRANSITION, step=0.1)
             self._button(gui, "Recall", self._recall)

@@ -61,7 +61,10 @@ def serve(
                 if watched:
                     stage.draw()
                 if not frame % PANEL_FRAMES:
-                    for part in (switch, modes, settings, *[signals] * watched):
-                        part.draw()
+                    switch.draw()
+                    modes.draw()
+                    settings.draw()
+                    if watched:
+                        signals.draw()
             # It rests even when it is behind, so that it never fills a core.
             time.sleep(max(due - time.monotonic(), FRAME_TIME / 4))

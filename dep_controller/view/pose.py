@@ -75,7 +75,8 @@ class Puppet:
         upper, lower = centre - data.xipos[model.body_parentid[below]], data.xipos[below] - centre
         across = np.cross(np.linspace(upper, lower, 4), data.xaxis[joint])
         rim = centre + radius * across / np.linalg.norm(across, axis=1, keepdims=True).clip(1e-9)
-        ends = rim[0] - 0.9 * upper, rim[-1] + 0.6 * lower
+        sunk = centre + 0.6 * (rim[[0, -1]] - centre)  # So that they end in the bones.
+        ends = sunk[0] - 0.9 * upper, sunk[1] + 0.6 * lower
         # On the inner side of the bend it does not touch the pulley.
         inner = (rim[0] - centre) @ lower > 0
         return np.vstack((ends[0], rim[:0] if inner else rim, ends[1]))

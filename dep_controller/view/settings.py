@@ -15,7 +15,7 @@ _ELSEWHERE = ("rate", "learning")
 
 
 class SettingsForm:
-    """Nothing is sent before Apply: half a number, on its way to being typed, would move the arm."""
+    """Nothing is sent before Apply: a number that is half typed would move the arm."""
 
     def __init__(self, gui: viser.GuiApi, live: Live, errands: Errands) -> None:
         self._live = live

@@ -38,7 +38,7 @@ class Signals:
         panel.dock_left()
         panel.set_width(370)
         self._muscles: tuple[str, ...] = ()
-        self._plots: list[viser.GuiUplotHandle] = []
+        self._plots: list[Any] = []
 
     def draw(self) -> None:
         """Show the present state."""

@@ -1,9 +1,12 @@
 """The 3D view: the arm from its compiled model, or bare tendons for any other body."""
 
+from typing import Any
+
 import mujoco
 import numpy as np
 import trimesh
 import viser
+from numpy.typing import NDArray
 from viser.transforms import SO3
 
 from dep_controller.arm.arm_file import DEFAULT_MUSCLES
@@ -58,7 +61,7 @@ def _lines(scene: viser.SceneApi, name: str, thickness: float) -> viser.LineSegm
     return scene.add_line_segments(f"/body/{name}", nothing, nothing, thickness=thickness)
 
 
-def _show(lines: viser.LineSegmentsHandle, pieces: Array, colours: Array) -> None:
+def _show(lines: viser.LineSegmentsHandle, pieces: Array, colours: NDArray[Any]) -> None:
     lines.points = pieces.astype(np.float32)
     light = 255 * (colours / 255) ** 2.2  # The browser takes the colours of lines as linear.
     lines.colors = np.repeat(light[:, None], 2, 1).astype(np.uint8)
@@ -118,7 +121,7 @@ class _Arm:
             _show(self._trail, pieces, np.linspace(*_TRAIL_COLOURS, len(pieces)))
 
 
-def _part(scene: viser.SceneApi, geom: "mujoco._structs._MjModelGeomViews") -> viser.MeshHandle:
+def _part(scene: viser.SceneApi, geom: Any) -> viser.MeshHandle:
     kinds, (radius, half_length, _) = mujoco.mjtGeom, geom.size
     if geom.type[0] == kinds.mjGEOM_SPHERE:
         mesh = trimesh.creation.icosphere(2, radius)
@@ -129,6 +132,8 @@ def _part(scene: viser.SceneApi, geom: "mujoco._structs._MjModelGeomViews") -> v
     else:
         mesh = trimesh.creation.box(2 * geom.size)
     red, green, blue, opacity = geom.rgba.tolist()
+    if geom.type[0] == kinds.mjGEOM_CYLINDER:  # A wheel would hide the hand.
+        opacity = min(opacity, 0.35)
     colour = round(255 * red), round(255 * green), round(255 * blue)
     return scene.add_mesh_simple(
         f"/body/part_{geom.id}",

@@ -22,10 +22,10 @@ def describe(live: Live) -> str:
         detail = "Stop sets kappa to 0, which leads the muscles back to the centre."
     else:
         colour, headline, detail = GREY, "Waiting for an arm", "Start one with dep run."
-    lines = [detail, _controller(controller)]
+    lines = [detail, _controller(controller, live.settings if arm and arm.paused else {})]
     if arm is not None:
-        body = ", ".join(filter(None, (arm.body, arm.scene)))
-        lines.append(f"{body}; {arm.missed_cycles:,} cycles missed")
+        body = ", ".join(filter(None, (arm.body, arm.scene, "paused" * arm.paused)))
+        lines.append(f"{body}; missed cycles: {arm.missed_cycles:,}")
     return (
         f'<div class="dep" id="dep-state"><b style="color:{colour};font-size:1.25em">{headline}</b>'
         + "".join(f"<div>{escape(line)}</div>" for line in lines if line)
@@ -38,18 +38,21 @@ def _arm(status: Any) -> tuple[str, str, str]:
         return RED, "Fault: the arm holds", status.reason
     if status.state != status.ENABLED:
         return AMBER, "Holding", status.reason
-    return GREEN, "Enabled, time paused" if status.paused else "Enabled", ""
+    return GREEN, "Enabled", ""
 
 
-def _controller(status: Any) -> str:
+def _controller(status: Any, paused_with: dict[str, Any]) -> str:
     if status is None:
         return "The controller is silent"
+    mode = status.mode
+    if mode == status.WAITING and paused_with:  # No news while time stands still.
+        mode = status.LEARNING if paused_with.get("learning") else status.FROZEN
     text = {
         status.WAITING: "The controller waits for readings",
         status.LEARNING: "Learning",
         status.FROZEN: "Learning is off",
         status.PAUSED: "Learning waits for the arm to move",
-    }.get(status.mode, status.mode)
+    }.get(mode, mode)
     if status.snapshot:
         return f"{text}; {'fading to' if status.blending else 'playing'} {status.snapshot}"
     return f"{text}; a change is fading in" if status.blending else str(text)

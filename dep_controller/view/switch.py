@@ -13,7 +13,14 @@ from dep_controller.view.style import SHEET
 # viser lets a click fold a panel away. The stop button must not go with it.
 _ALWAYS_OPEN = """<style>
 [data-dock-unmergeable-header] { pointer-events: none }
+[data-dock-unmergeable-header] :is(button, [role=button]) { display: none !important }
 </style>"""
+# viser's own hot keys are dead while a field has the focus. Inserted HTML can run code only
+# through a handler such as this one.
+_ESCAPE_KEY = """<img hidden src="data:," onerror="window.addEventListener('keydown', (event) => {
+  if (event.key === 'Escape')
+    document.querySelector('.icon-tabler-hand-stop').closest('button').click()
+}, true)">"""
 
 
 class Switch:
@@ -27,13 +34,9 @@ class Switch:
         self._enable = gui.add_button("Enable", color="green", disabled=True)
         self._state = gui.add_html("")
         outcome = gui.add_html("")
-        gui.add_html(SHEET + _ALWAYS_OPEN)
+        gui.add_html(SHEET + _ALWAYS_OPEN + _ESCAPE_KEY)
         errands.on_click(stop, self._stop, outcome)
         errands.on_click(self._enable, lambda client: client.trigger("arm/enable"), outcome)
-
-        @gui.add_command("Stop the arm", hotkey="escape").on_trigger
-        async def _(_: object) -> None:
-            errands.run(self._stop, outcome)
 
     def draw(self) -> None:
         """Show the present state."""

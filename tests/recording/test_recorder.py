@@ -27,8 +27,9 @@ def read_independently(path):
     return messages
 
 
-def wait_for_recording(running, path, condition):
+def wait_for_recording(running, path, condition, meanwhile=lambda: None):
     def recorded():
+        meanwhile()
         time.sleep(0.2)
         try:
             return condition(Recording.load(path))
@@ -38,12 +39,18 @@ def wait_for_recording(running, path, condition):
     running.wait(recorded)
 
 
+def step_until_heard(running, simulation, path):
+    """Discovery takes a moment, topic by topic."""
+    wait_for_recording(running, path, lambda r: len(r.hand.time) > 1, lambda: simulation.run(0.01))
+
+
 def test_a_run_is_recorded_whole(start_graph, namespace, tmp_path):
     from dep_controller.srv import RecallSnapshot, SaveSnapshot
 
     path = tmp_path / "run.mcap"
     running = start_graph(lockstep=True, paused=True, record=str(path))
     simulation, client = running.simulation(), running.client
+    step_until_heard(running, simulation, path)
     simulation.guide("clockwise", 1.0)
     first = simulation.run(1.0)
     running.wait(lambda: client.node.count_subscribers("snapshots/events"))
@@ -63,7 +70,7 @@ def test_a_run_is_recorded_whole(start_graph, namespace, tmp_path):
         ("recall", "wipe"),
     ]
     assert messages["arm/status"][0].muscles[-1] == "elbow_extensor"
-    assert messages["dep/status"][-1].cycles == 151
+    assert messages["dep/status"][-1].cycles == simulation.status.cycles
     assert messages["dep/weights"][-1].data.shape == (9 * 18,)
     settings = {p.name: p.value for e in messages["/parameter_events"] for p in e.new_parameters}
     assert (settings["scene"].string_value, settings["rate"].double_value) == ("table", 100)
@@ -84,9 +91,7 @@ def test_a_kill_or_a_full_disk_ends_a_recording_and_not_the_arm(start_graph, tmp
     running = start_graph(lockstep=True, paused=True, record=str(full))
     with Supervisor([running.graph.onlooker("second", "record", killed)]) as second:
         simulation = running.simulation()
-        running.wait(
-            lambda: killed.exists() and running.client.node.count_subscribers("sim/hand") > 2
-        )
+        step_until_heard(running, simulation, killed)
         last = simulation.run(0.5)[-1]
         for path in (full, killed):  # Nothing more comes to push the last readings out.
             wait_for_recording(running, path, lambda r: np.array_equal(r.hand.values[-1], last))
