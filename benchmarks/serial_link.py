@@ -87,7 +87,10 @@ def cpu_seconds(pid):
 def endure(seconds):
     graph = Graph.from_launch({"arm": "emulator", "namespace": f"serial_link_{os.getpid()}"})
     folder, latest = default_folder(graph.namespace), {}
-    with Supervisor(graph.processes()) as supervisor, Client(graph.namespace, timeout=60) as client:
+    with (
+        Supervisor(graph.processes(), subprocess.DEVNULL) as supervisor,
+        Client(graph.namespace, timeout=60) as client,
+    ):
 
         def take(report):
             for entry in report.status:

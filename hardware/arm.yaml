@@ -15,10 +15,12 @@ scaling:
 
 limits:
   travel: 0.045     # m; check that your arm can go this far on every muscle.
-  max_tension: 200  # N; above it a winch pays out.
+  min_tension: 23   # N; below it a winch reels in.
+  max_tension: 210  # N; above it a winch pays out.
   overload: 276     # N; the soft spring's rating. Half a second above it is a fault.
   take_up: 0.012    # m of slack that a holding muscle may reel in
-  # speed, lookahead and min_tension suit the winches by themselves if you leave them out.
+  lookahead: 0.1    # s
+  # Leave speed out, and it follows the duty.
 
 hardware:
   # A SocketCAN interface such as can0, or the path of a serial-line adapter.

@@ -24,7 +24,7 @@ class Limits(Record, frozen=True):
 
     travel: Annotated[
         float, about("No target lies further from the central pose, for any reason, m.", 1e-4, 10)
-    ] = 0.045
+    ] = 0.065
     speed: Annotated[float, about("No target moves faster, m/s.", 1e-4, 10)] = 0.16
     min_tension: Annotated[
         float, about("The tension floor: below it a winch reels in, N.", 2, 1e4)
@@ -106,10 +106,8 @@ class ArmFile(Record, frozen=True):
                 with blame(f"hardware.boards.{muscle}"):
                     convert(board, Board)
         data = data | {"hardware": section}
-        arm = convert(data, cls)
-        limits = arm.winches.limits
-        limits["min_tension"] = min(limits["min_tension"], 0.8 * arm.limits.max_tension)
-        return convert(data | {"limits": limits | data.get("limits", {})}, cls)
+        limits = convert(data, cls).winches.limits | data.get("limits", {})
+        return convert(data | {"limits": limits}, cls)
 
     @property
     def winches(self) -> Hardware:

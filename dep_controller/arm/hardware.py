@@ -106,5 +106,4 @@ class Hardware(Record, frozen=True):
     @property
     def limits(self) -> dict[str, float]:
         """The guard's defaults for these winches: it must not ask more than they can follow."""
-        speed = round(0.95 * SPEED_AT_FULL_DUTY * self.duty / 100, 6)
-        return {"speed": speed, "lookahead": 0.09, "min_tension": 20.0}
+        return {"speed": round(0.95 * SPEED_AT_FULL_DUTY * self.duty / 100, 6)}

@@ -126,7 +126,8 @@ class SerialLink(Link):
         frames = lines.feed(read_all(self._port))
         traffic.received += len(frames)
         traffic.damaged += lines.damaged
-        traffic.unsent += lines.refusals
+        if traffic.sent:  # An adapter that was closed already refuses our first command.
+            traffic.unsent += lines.refusals
         lines.damaged = lines.refusals = 0
         return frames
 

@@ -35,10 +35,9 @@ def test_the_example_shows_the_defaults():
 def test_the_guards_limits_follow_the_duty_unless_they_are_given():
     usual = ArmFile.from_data({"hardware": None}).limits
     assert usual.speed < 0.036 < ArmFile().limits.speed
-    strong = ArmFile.from_data({"hardware": {"duty": 50}, "limits": {"lookahead": 0.01}}).limits
-    assert (strong.speed, strong.lookahead) == (pytest.approx(2 * usual.speed), 0.01)
-    gentle = ArmFile.from_data({"hardware": None, "limits": {"max_tension": 15}}).limits
-    assert gentle.min_tension < gentle.max_tension == 15
+    strong = ArmFile.from_data({"hardware": {"duty": 50}}).limits
+    assert strong.speed == pytest.approx(2 * usual.speed)
+    assert ArmFile.from_data({"hardware": None, "limits": {"speed": 0.01}}).limits.speed == 0.01
 
 
 def test_hardware_gets_its_own_preset_unless_another_is_named():
