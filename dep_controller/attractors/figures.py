@@ -83,10 +83,11 @@ def sweep_figure(run: Sweep) -> Figure:
         axes.plot([v.step for v in run.visits], [getattr(a, name) for a in found], "ko", ms=4)
         axes.set_ylabel(name)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    for visit, attractor in zip(run.visits[:_MOST_LABELS], found, strict=False):
+    for index, visit in enumerate(run.visits[:_MOST_LABELS]):
+        attractor, shift = visit.attractor, (2, -10 if index % 2 else 4)
         name = f"{attractor.angle:.0f}°" if attractor.C.any() else "x = 0"
         where = (visit.step, attractor.trace)
-        panels["trace"].annotate(name, where, (2, 3), textcoords="offset points", fontsize=7)
+        panels["trace"].annotate(name, where, shift, textcoords="offset points", fontsize=7)
     panels["trace"].set_title("first visits")
     panels["determinant"].set_xlabel("step")
     return figure

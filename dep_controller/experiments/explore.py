@@ -29,22 +29,29 @@ from dep_controller.snapshots.snapshot import Snapshot
 MINUTES = 30.0
 RECALL_WINDOWS = 5  # that a recall lasts, of which the last is measured
 FRESH = 1_000_000  # The fresh arm's seed lies this much above the explorer's.
-KICK = 3.0  # times |C|
+KICK = 1.5  # times |C|; the best of 0.7, 1.5, 3 and 10
 
 
 class _LeftAlone(Explorer):
     """Plain DEP, watched and tried in the same way."""
 
-    def _move_on(self, rhythm: Rhythm) -> None:
+    def _repel(self) -> None:
         pass
 
 
 class _Kicked(Explorer):
     """A random matrix is added to C wherever a repeller would be placed."""
 
-    def _move_on(self, rhythm: Rhythm) -> None:
-        C = self._dep.C
-        C += self._random.normal(0, KICK * distance(C, 0) / math.sqrt(C.size), C.shape)
+    _due = False
+
+    def watch(self, lengths: Array) -> bool:
+        if self._due:  # One step later, so that a find is captured as it was tried.
+            C, self._due = self._dep.C, False
+            C += self._random.normal(0, KICK * distance(C, 0) / math.sqrt(C.size), C.shape)
+        return super().watch(lengths)
+
+    def _repel(self) -> None:
+        self._due = True
 
 
 METHODS = {"repellers": Explorer, "kicks": _Kicked, "plain": _LeftAlone}

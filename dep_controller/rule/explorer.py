@@ -40,11 +40,11 @@ class Explorer:
     def __init__(self, dep: Dep, random: np.random.Generator, known: list[Rhythm]) -> None:
         s = self.settings = dep.settings
         self.known = known
-        # At least four periods, as the delay is about half of one.
-        self._stride = max(1, round(max(8 * s.delay, 4.0) * s.rate / SAMPLES))
+        # About four periods, as one lasts two to three delays.
+        self._stride = max(1, round(max(12 * s.delay, 5.0) * s.rate / SAMPLES))
         self._dep, self._random = dep, random
         self.repellers = Repellers(dep.C.size, [random], GROWTH, self._stride)
-        self._lengths = np.empty((SAMPLES, dep.sensors))
+        self._lengths = np.empty((SAMPLES, dep.motors))
         self.interrupt()
 
     @property
@@ -109,10 +109,13 @@ class Explorer:
 
     def _move_on(self, rhythm: Rhythm) -> None:
         if rhythm.size > self._least_size:
-            self.repellers.add(0, self._place)
+            self._repel()
         else:  # They have stalled the body, which starts again by itself once they let it.
             self.repellers.fade(0)
 
+    def _repel(self) -> None:
+        self.repellers.add(0, self._place)
+
     @property
     def _least_size(self) -> float:
-        return MIN_SIZE * float(np.sqrt(self._dep.sensors))
+        return MIN_SIZE * self.settings.amplitude * float(np.sqrt(self._dep.motors))
