@@ -73,7 +73,7 @@ class Subject:
     @property
     def rhythm(self) -> float:
         """The Hz at which a person leads this arm: about the tempo that its delay gives it."""
-        return min(FREQUENCY * Settings().delay / (self.settings.delay or Settings().delay), 2.0)
+        return 1 / (1 / FREQUENCY + 2 * (self.settings.delay - Settings().delay))
 
     @property
     def lesson(self) -> float:

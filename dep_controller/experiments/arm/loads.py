@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arrays import Array
 from dep_controller.experiments.arm.family import Subject, check, stage
 from dep_controller.experiments.loop import Loop, Trace
@@ -17,6 +18,13 @@ from dep_controller.sim.scenes import BOTTLE_AXES, HOME, PENDULUM_LENGTHS, bottl
 MAX_DETUNING = 0.1  # of the pendulum's own frequency
 MIN_SWING = 0.1  # rad RMS
 MIN_ALIGNMENT = 0.6  # The share of the hand's variance that lies along the bottle.
+
+
+def _subject(seed: int, changes: Changes, preset: str) -> Subject:
+    """Near the border of instability the springs' gain matters, so it is calibrated away."""
+    stiffness, nominal = Subject.draw(seed, changes).arm.stiffnesses[0], ArmFile()
+    force = nominal.scaling.force * stiffness / nominal.stiffnesses[0]
+    return Subject.draw(seed, {"scaling.force": force, **changes}, preset)
 
 
 def _swing(loop: Loop, trace: Trace) -> Array:
@@ -40,7 +48,7 @@ def own_frequency(subject: Subject, length: float) -> float:
 
 
 def _pendulum(length: float, control: str, seed: int, changes: Changes) -> Outcome:
-    subject = Subject.draw(seed, changes, "resonance")
+    subject = _subject(seed, changes, "pendulum")
     loop = subject.loop(pendulum(length, rigid=control == "rigid"), blind=control == "blind")
     start, late = loop.run(35), loop.run(15)
     own, found = own_frequency(subject, length), peak_frequency(late.targets, subject.settings.rate)
@@ -51,7 +59,7 @@ def _pendulum(length: float, control: str, seed: int, changes: Changes) -> Outco
 
 
 def _shake(direction: str, solid: bool, seed: int, changes: Changes) -> Outcome:
-    subject = Subject.draw(seed, changes, "shaking")
+    subject = _subject(seed, changes, "shaking")
     loop = subject.loop(bottle(direction, solid=solid))
     start, late = loop.run(30), loop.run(10)
     size = spread(late.hand)
