@@ -15,7 +15,7 @@ scaling:
   pretension: 27.6  # N
 
 limits:
-  travel: 0.045     # m
+  travel: 0.065     # m
   speed: 0.16       # m/s
   min_tension: 23   # N
   max_tension: 210  # N

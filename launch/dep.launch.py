@@ -1,5 +1,6 @@
 """Starts the same processes as `dep run`. Add --show-args to list the arguments."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 
 from dep_controller.errors import DepError
 from dep_controller.nodes.graph import Graph, launch_arguments
+from dep_controller.nodes.place import SUPERVISOR_VARIABLE
 
 # launch reads these itself.
 BUILT_IN = {
@@ -46,7 +48,8 @@ def start(context):
         ExecuteProcess(
             name=process.name,
             cmd=process.command,
-            additional_env=process.environment,
+            # launch leaves its processes running when it is killed, so they watch it.
+            additional_env=process.environment | {SUPERVISOR_VARIABLE: str(os.getpid())},
             output="screen",
             on_exit=end_the_rest if process.essential else None,
         )

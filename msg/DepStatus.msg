@@ -13,5 +13,5 @@ bool blending              # A recall or a new setting is still fading in.
 float64 cycle_time_median  # s from complete readings to the target, over the last second.
 float64 cycle_time_max     # s
 uint64 cycles              # Readings answered.
-uint64 overruns            # Control periods that passed without an answer.
+uint64 overruns            # Control periods that passed without an answer; a long gap counts once.
 uint64 rejected            # Messages dropped as incomplete or not finite.

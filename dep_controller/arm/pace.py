@@ -29,5 +29,8 @@ class Pace:
         # The remainder carries over, so that odd rates average out. It never hides a gap.
         steps = max(1, round(periods - self._ahead), int(periods + 0.2))
         self._used, self._ahead = stamp, min(self._ahead + steps - periods, _MOST_EARLY)
+        if periods > self._longest:
+            self.overruns += 1
+            return None
         self.overruns += steps - 1
-        return steps if periods <= self._longest else None
+        return steps

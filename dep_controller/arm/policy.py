@@ -4,12 +4,13 @@ import msgspec
 
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arrays import Array
-from dep_controller.rule.controller import Controller
+from dep_controller.rule.controller import SETTING_TRANSITION, Controller
 from dep_controller.rule.settings import Settings
 from dep_controller.snapshots.snapshot import Snapshot
 
 # After an enable the arm blends in and regains its rhythm; learning that would erase the mode.
 RESUME_TIME = 7.0  # s
+SETTLING_TIME = 1.5  # s that an arm takes to come to rest
 
 
 class Policy:
@@ -71,6 +72,9 @@ class Policy:
         ]
 
     def reset(self) -> None:
-        """Fade out to C = 0. With no mode left to protect, learning need not wait."""
+        """Fade out to C = 0, and learn again at rest: the dying motion would teach itself."""
+        s = self.controller.settings
+        moving = self.arm_enabled and self.controller.weights.any()
+        seconds = SETTING_TRANSITION + SETTLING_TIME + s.delay + s.lag
         self.controller.reset()
-        self._steps_to_resume = 0
+        self._steps_to_resume = round(moving * seconds * s.rate)

@@ -36,7 +36,7 @@ def reset(namespace: str, network: str) -> None:
 
 @dep.command()
 @click.argument("pattern")
-@click.option("--seconds", default=8.0, show_default=True, help="How long until it lets go.")
+@click.option("--seconds", default=20.0, show_default=True, help="How long until it lets go.")
 @click.option("--frequency", default=0.0, help="Hz, in place of the default.")
 @click.option("--amplitude", default=0.0, help="m, in place of the default.")
 @graph_options

@@ -9,6 +9,7 @@ import click
 
 from dep_controller.cli.keyboard import key_presses
 from dep_controller.cli.root import dep
+from dep_controller.errors import DepError
 
 if TYPE_CHECKING:
     from dep_controller.nodes.graph import Graph
@@ -64,3 +65,5 @@ def _supervise(graph: "Graph") -> None:
                 time.sleep(_POLL)
             elif b" " in read_keys(_POLL) and guarded:
                 supervisor.stop_arm()
+        if not (signals or graph.seconds):
+            raise DepError("arm_bridge was ended from outside")

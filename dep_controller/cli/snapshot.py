@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from dep_controller.cli.root import connect, dep, graph_options, printable
+from dep_controller.errors import DepError
 from dep_controller.nodes import place
 
 folder_option = click.option(
@@ -116,4 +117,9 @@ def _ask_graph(folder: str | None, namespace: str, network: str) -> bool:
     from dep_controller.nodes.parameters import SNAPSHOT_SERVICE
 
     namespace = place.full_namespace(namespace)
-    return not folder and (network == "subnet" or place.is_claimed(SNAPSHOT_SERVICE, namespace))
+    if folder:
+        return False
+    running = network == "subnet" or place.is_claimed(SNAPSHOT_SERVICE, namespace)
+    if not running and namespace != "/":  # The default folder is not the one that was meant.
+        raise DepError(f"no snapshot service runs in {namespace}; name a folder with --snapshots")
+    return running

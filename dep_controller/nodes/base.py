@@ -33,6 +33,7 @@ class BaseNode(Node):
         super().__init__(role, automatically_declare_parameters_from_overrides=True)
         self.role = role
         self.finished = False  # Set it to end the process.
+        self.cut_short = False  # Set it if a signal came before the node's work was done.
         self._born = time.monotonic()
         self._claim = place.claim(role, self.get_namespace())
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)

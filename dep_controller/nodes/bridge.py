@@ -30,8 +30,6 @@ class Bridge(BaseNode):
         super().__init__(BRIDGE)
         self._options = options = self.load(BridgeOptions)
         arm = ArmFile.load(options.arm_file, physical=options.arm in HARDWARE)
-        # Before the readings' topics: the controller waits for a status that it knows of.
-        self._status = self.create_publisher(ArmStatus, "arm/status", SENDING)
         self._body = open_body(options, arm, self.get_namespace())
         try:
             self.refuse_rival_on("tendon_lengths")
@@ -45,6 +43,7 @@ class Bridge(BaseNode):
         signal.signal(STOP_SIGNAL, lambda *_: setattr(self, "_stop_signalled", True))
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [STOP_SIGNAL])
 
+        self._status = self.create_publisher(ArmStatus, "arm/status", SENDING)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", SENDING)
         self.serve_trigger("arm/enable", self._enable)
         self.serve_trigger("arm/stop", self._stop)
@@ -72,6 +71,7 @@ class Bridge(BaseNode):
 
     def close(self) -> None:
         """Hold the arm before the link to it closes."""
+        self.cut_short = bool(self._options.seconds) and not self.finished
         with self._body:
             self._cycle.wind_down()
         self._publish_status()

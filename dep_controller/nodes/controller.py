@@ -11,7 +11,7 @@ from std_msgs.msg import Header
 
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.exploring import ExploringPolicy
-from dep_controller.arm.pace import Pace
+from dep_controller.arm.pace import LONGEST_BRIDGED_GAP, Pace
 from dep_controller.arrays import Array
 from dep_controller.msg import ArmStatus, DepStatus, Weights
 from dep_controller.nodes.base import WARNING_INTERVAL, BaseNode
@@ -49,7 +49,7 @@ class ControllerNode(BaseNode):
         self._before: tuple[Array, Array] = np.empty(0), np.empty(0)
         self._arm_status: Any = None
         self._snapshot = ""
-        self._cycles = self._repeats = 0
+        self._cycles = self._repeats = self._gaps = 0
         self._cycle_times: deque[float] = deque(maxlen=round(settings.rate))
         self._last_cycle = -_IDLE
 
@@ -57,7 +57,7 @@ class ControllerNode(BaseNode):
         self._status = self.create_publisher(DepStatus, "dep/status", SENDING)
         self._weights = self.create_publisher(Weights, "dep/weights", SENDING)
         self.create_subscription(ArmStatus, "arm/status", self._on_arm_status, LISTENING)
-        self._readings = Readings(self, arm, self._on_readings)
+        self._readings = Readings(self, arm, self._on_readings, bridged=options.bridged)
         self._player = PlayerServices(self, self.policy, self._show_recalled)
         self.serve(CaptureMode, "dep/capture", self._capture)
         self.serve(ApplyMode, "dep/apply", self._apply)
@@ -72,12 +72,12 @@ class ControllerNode(BaseNode):
             self._repeats += 1
             return
         # Behind a bridge, nothing may be learned before it has said whether the arm is held.
-        first = self._answered is None and self._arm_status is None
-        if first and self.count_publishers("arm/status"):
+        if self._readings.bridged and self._arm_status is None:
             return
         steps = self._pace.steps(now)
         if steps == 0:
             return
+        self._gaps = self._gaps + 1 if steps is None else 0
         for missed in range(1, steps or 1):  # Spread a short gap's motion over its steps.
             share, (l0, f0) = missed / (steps or 1), self._before
             self.policy.step(l0 + share * (lengths - l0), f0 + share * (tensions - f0))
@@ -162,6 +162,9 @@ class ControllerNode(BaseNode):
         self._readings.warn_of_silence()
         if self._repeats > self.policy.controller.settings.rate:
             self.complain("tendon_lengths", "header.stamp stands still, so the targets do too")
+        if self._gaps > 2:
+            problem = f"its stamps are over {LONGEST_BRIDGED_GAP} s apart, so nothing is learned"
+            self.complain("tendon_lengths", f"{problem}; send more often, or lower `rate`")
 
 
 def main() -> int:

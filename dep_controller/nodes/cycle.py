@@ -13,6 +13,7 @@ from dep_controller.errors import DepError
 from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.wire import (
     ARM_MARK,
+    BRIDGE_MARK,
     LISTENING,
     SENDING,
     Layout,
@@ -44,6 +45,7 @@ class Cycle:
         self._recent: deque[int] = deque(maxlen=max(1, round(WATCHDOG * rate)))
         self._under_way = self._answered = False
         self._lengths, self._springs = JointState(name=arm.muscles), JointState(name=arm.muscles)
+        self._lengths.header.frame_id = self._springs.header.frame_id = BRIDGE_MARK
         self._length_topic = node.create_publisher(JointState, "tendon_lengths", SENDING)
         self._spring_topic = node.create_publisher(JointState, "spring_sensors", SENDING)
         node.create_subscription(JointState, "motor_targets", self._on_targets, LISTENING)

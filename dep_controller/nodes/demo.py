@@ -35,12 +35,9 @@ class Demo:
 
     def teach(self, pattern: str) -> tuple[Array, Array, Array]:
         """Returns the guided path, the path after release, and the weights that were saved."""
-        # With no gain the arm comes to rest, so that each lesson starts alike.
-        kappa = self._client.setting("kappa")
-        self._client.configure(kappa=0.0, learning=True)
-        self._pass(REST, "Bringing the arm to rest")
         self._client.trigger("dep/reset")
-        self._client.configure(kappa=kappa)
+        self._client.configure(learning=True)
+        self._pass(REST, "Starting from C = 0")
         self._simulation.guide(pattern, GUIDED)
         guided = self._pass(GUIDED, f"Guiding the hand: {pattern}")
         alone = self._pass(ALONE, f"Letting go: {pattern}")

@@ -99,6 +99,7 @@ class Graph(BodyOptions, frozen=True):
 
         own, values = msgspec.structs.asdict(self), self._file_values()
         controller = values[CONTROLLER] | pick(own, ControllerOptions)
+        controller["bridged"] = self.arm != "external"
         bridge = values[BRIDGE] | pick(own, BodyOptions)
         rate = controller.setdefault("rate", bridge.get("rate", BridgeOptions().rate))
         _, settings = controller_setup(controller)

@@ -54,7 +54,7 @@ class BodyOptions(Record, frozen=True):
 class BridgeOptions(BodyOptions, frozen=True):
     """The parameters of `arm_bridge`."""
 
-    rate: Annotated[float, about("Readings per second.", 20, 2000)] = 100.0
+    rate: Annotated[float, about("Readings per second.", 50, 2000)] = 100.0
 
 
 class ControllerOptions(Record, frozen=True):
@@ -62,6 +62,9 @@ class ControllerOptions(Record, frozen=True):
 
     preset: Preset = "default"
     arm_file: ArmFilePath = ""
+    bridged: Annotated[bool, about("Answer only a bridge's readings, never a bare robot's.")] = (
+        False
+    )
 
 
 class ExploreOptions(Record, frozen=True):

@@ -5,6 +5,8 @@ import os
 import re
 import signal
 import socket
+from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 from dep_controller.errors import DepError
@@ -53,6 +55,18 @@ def discovery(network: str) -> dict[str, str]:
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",
     }
+
+
+def watch_supervisor() -> Callable[[], bool]:
+    """A test of whether the `dep run` or `ros2 launch` that started this process has died."""
+    supervisor, parent = os.environ.get(SUPERVISOR_VARIABLE), os.getppid()
+    if not supervisor:
+        return lambda: False
+    # The parent need not be the supervisor itself: a launch-prefix stands in between.
+    gone_already = parent != int(supervisor) and (
+        parent == 1 or not Path("/proc", supervisor).exists()
+    )
+    return lambda: gone_already or os.getppid() != parent
 
 
 def claim(role: str, namespace: str) -> socket.socket:

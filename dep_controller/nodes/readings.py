@@ -1,5 +1,6 @@
 """The controller's inlet: pairs the two sensor topics by their stamp."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,20 +11,28 @@ from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
 from dep_controller.nodes.base import BaseNode
-from dep_controller.nodes.wire import LISTENING, Layout, nanoseconds
+from dep_controller.nodes.wire import BRIDGE_MARK, LISTENING, Layout, nanoseconds
 
 TOPICS = ("tendon_lengths", "spring_sensors")
 MAX_READING = 100.0  # Times the arm's scale. More is a wrong unit or a broken sensor.
 _MAX_UNPAIRED = 100
+_STRANGER_QUIET = 0.5  # s
 
 
 class Readings:
     """Calls `on_pair(stamp, lengths, tensions)` the moment both are in, and sound."""
 
     def __init__(
-        self, node: BaseNode, arm: ArmFile, on_pair: Callable[[Any, Array, Array], None]
+        self,
+        node: BaseNode,
+        arm: ArmFile,
+        on_pair: Callable[[Any, Array, Array], None],
+        *,
+        bridged: bool,
     ) -> None:
         self._node, self._on_pair = node, on_pair
+        self.bridged = bridged  # Also from the moment that a bridge is heard.
+        self._stranger_until = 0.0
         self._layouts = (
             Layout(arm.muscles, "position", MAX_READING * arm.scaling.travel),
             Layout(arm.muscles, "effort", MAX_READING * arm.scaling.force),
@@ -56,6 +65,15 @@ class Readings:
             if taken is not None:
                 self._take(1 - side, taken[0])
 
+    def _from_one_arm(self, side: int, from_bridge: bool) -> bool:
+        """A bare robot beside a bridge would obey targets meant for the other, so none go out."""
+        self.bridged |= from_bridge
+        if self.bridged and not from_bridge:
+            self._stranger_until = time.monotonic() + _STRANGER_QUIET
+            problem = "a robot other than the bridge publishes here, so no targets are sent"
+            self._node.complain(TOPICS[side], f"{problem}; give it a namespace, or arm:=external")
+        return time.monotonic() >= self._stranger_until
+
     def _take(self, side: int, message: Any) -> None:
         self._heard[side] = True
         try:
@@ -63,6 +81,8 @@ class Readings:
         except DepError as error:
             self.rejected += 1
             self._node.complain(TOPICS[side], f"message dropped: {error}")
+            return
+        if not self._from_one_arm(side, message.header.frame_id == BRIDGE_MARK):
             return
         stamp = message.header.stamp
         key = nanoseconds(stamp)

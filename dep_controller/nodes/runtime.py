@@ -26,7 +26,7 @@ def run_node(build: Callable[[], BaseNode]) -> int:
     for number in _ENDING:  # rclpy's own handlers would shut down before the arm is held.
         signal.signal(number, lambda number, _: signals.append(number))
     os.environ.update(place.discovery(os.environ.get(place.NETWORK_VARIABLE, "")))
-    supervisor = int(os.environ.get(place.SUPERVISOR_VARIABLE, "0"))
+    orphaned = place.watch_supervisor()
     try:
         _init_ros()
         _await_recorder(lambda: bool(signals))
@@ -38,7 +38,7 @@ def run_node(build: Callable[[], BaseNode]) -> int:
             # A full collection over the imported modules would cost two control periods.
             gc.collect()
             gc.freeze()
-            while not (signals or node.finished or supervisor not in (0, os.getppid())):
+            while not (signals or node.finished or orphaned()):
                 executor.spin_once()
                 node.after_event()
         finally:
@@ -51,7 +51,7 @@ def run_node(build: Callable[[], BaseNode]) -> int:
         for number in _ENDING:  # Python restores the defaults while it exits.
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
-    return 0
+    return 128 + signals[0] if signals and node.cut_short else 0
 
 
 def _await_recorder(ended: Callable[[], bool]) -> None:

@@ -16,6 +16,7 @@ LISTENING = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 # The controller's frame_id on its targets: this, then the fingerprint of its arm file.
 ARM_MARK = "arm_file:"
+BRIDGE_MARK = "arm_bridge"  # The bridge's frame_id on its readings.
 
 
 def nanoseconds(stamp: Any) -> int:

@@ -106,7 +106,11 @@ class Controller:
         self._check_rate(new)
         if new == old:
             return
-        self._start_fade(SETTING_TRANSITION)
+        seconds = SETTING_TRANSITION
+        calming = new.kappa < old.kappa or new.amplitude < old.amplitude
+        if self._fade is not None and not calming:  # Other changes do not hurry a slow recall.
+            seconds = max(seconds, (self._fade.steps - self._fade.done) / new.rate)
+        self._start_fade(seconds)
         self.dep.configure(**changes)
         if self._recalled is not None:
             same_form = (bool(new.delay), new.norm, new.regularization) == (
@@ -141,8 +145,6 @@ class Controller:
     def _start_fade(self, seconds: float) -> None:
         """Fade out whatever acts now, an unfinished transition included."""
         steps = round(seconds * self.settings.rate)
-        if self._fade is not None and seconds:  # A quick change must not hurry a slow recall.
-            steps = max(steps, self._fade.steps - self._fade.done)
         running = steps and self.dep.history is not None
         fade = _Fade(self._mixture(), self._beta(), self._amplitude(), steps)
         self._fade = fade if running else None

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,14 @@ if TYPE_CHECKING:
 
 MAX_NAME_BYTES = 200
 _NAME = re.compile(r"\w([\w .+-]*[\w+-])?")
+
+
+def _is_name(name: str) -> bool:
+    # Many scripts write their vowels as marks, which \w leaves out.
+    letters = "".join(
+        "a" if unicodedata.category(c)[0] == "M" else c for c in name[:MAX_NAME_BYTES]
+    )
+    return bool(_NAME.fullmatch(letters)) and len(os.fsencode(name)) <= MAX_NAME_BYTES
 
 
 class Entry(NamedTuple):
@@ -40,7 +49,7 @@ class Store:
 
     def path(self, name: str) -> Path:
         """The file for a name. No name leads out of the folder."""
-        if not _NAME.fullmatch(name) or len(name.encode()) > MAX_NAME_BYTES:
+        if not _is_name(name):
             raise DepError(
                 f"{name[:MAX_NAME_BYTES]!r} cannot name a snapshot: use letters and digits, with "
                 f"spaces or . _ + - between them, up to {MAX_NAME_BYTES} bytes"
@@ -79,7 +88,7 @@ class Store:
         """The names of all snapshots, sorted."""
         with blame(self.folder):
             files = list(self.folder.iterdir()) if self.folder.exists() else []
-        return sorted(f.stem for f in files if f.suffix == ".json" and _NAME.fullmatch(f.stem))
+        return sorted(f.stem for f in files if f.suffix == ".json" and _is_name(f.stem))
 
     def entries(self) -> list[Entry]:
         """All snapshots, the damaged ones included."""

@@ -25,4 +25,4 @@ def test_the_rule_keeps_its_rate_whatever_the_readings_do(rate):
 def test_a_short_gap_counts_all_its_steps_and_a_long_one_breaks_the_motion():
     steps, pace = steps_for([0, 0.01, 0.05, 0.06, 3.06, 3.07, 1.0, 1.01])
     assert steps == [None, 1, 4, 1, None, 1, None, 1]
-    assert pace.overruns == 3 + 299
+    assert pace.overruns == 3 + 1

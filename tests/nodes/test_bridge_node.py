@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
-from support.robot import resending
+from support.robot import STEP, Robot, resending
 
 from dep_controller import DepError
 from dep_controller.arm.arm_file import DEFAULT_MUSCLES
@@ -124,6 +124,29 @@ def test_a_stalled_controller_latches_a_hold_until_enable(start_graph):
     graph.wait(lambda: statuses[-1].paused)
     assert "blends in" in graph.client.trigger("arm/enable")
     assert "already" in graph.client.trigger("arm/enable")
+
+
+def test_a_robot_that_shares_a_simulators_namespace_gets_no_answers(start_graph):
+    graph = start_graph(only=LOOP)
+    robot, statuses = Robot(graph), graph.record(ArmStatus, "arm/status")
+    graph.wait(lambda: robot.answers)
+
+    def send():
+        robot.stamp += STEP
+        robot.send(robot.messages())
+
+    graph.wait(resending(send, lambda: "other than the bridge" in graph.log))
+    graph.wait(resending(send, lambda: statuses and statuses[-1].state == "faulted"))
+    assert max(answer.header.stamp.sec for answer in robot.answers) < 1000
+
+
+def test_the_clock_ticks_once_a_cycle(start_graph):
+    graph = start_graph(only=LOOP, lockstep=True, paused=True)
+    simulation, clocks = graph.simulation(), graph.record(Clock, "clock")
+    simulation.run(1)
+    simulation.run(1.1)
+    ticks = {nanoseconds(tick.clock) for tick in clocks}
+    assert sum(1e9 < tick <= 2e9 for tick in ticks) == 100
 
 
 def test_lock_step_gives_up_on_a_silent_controller(start_graph):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from rcl_interfaces.srv import DescribeParameters
+from rosgraph_msgs.msg import Clock
 from support.command import dep
 from support.graph import running_graph
 from support.robot import STEP, Robot, resending
@@ -13,7 +14,7 @@ from support.robot import STEP, Robot, resending
 from dep_controller import Dep, DepError, Snapshot
 from dep_controller.arm.arm_file import DEFAULT_MUSCLES
 from dep_controller.msg import DepStatus, Weights
-from dep_controller.nodes.wire import LISTENING, nanoseconds
+from dep_controller.nodes.wire import LISTENING, nanoseconds, stamp_at
 from dep_controller.rule.settings import Settings
 from dep_controller.snapshots.store import Store
 from dep_controller.srv import CaptureMode, RecallSnapshot, SaveSnapshot
@@ -104,6 +105,24 @@ def test_readings_at_a_kilohertz_are_answered_a_hundred_times_a_second(robot):
         robot.exchange()
     # Twenty milliseconds a round; a reading that is lost on the way can only lower the count.
     assert 50 <= client.receive(DepStatus, "dep/status").cycles - before <= 102
+
+
+def test_readings_too_slow_to_learn_from_are_reported(robot):
+    def send():
+        robot.stamp += 13 * STEP
+        robot.send(robot.messages())
+
+    robot.graph.wait(resending(send, lambda: "nothing is learned" in robot.graph.log))
+
+
+def test_a_kilohertz_clock_does_not_disturb_the_answers(robot):
+    clock = robot.graph.client.node.create_publisher(Clock, "/clock", 10)
+    robot.graph.client.configure(use_sim_time=True)
+    for _ in range(50):
+        for tick in range(10):
+            clock.publish(Clock(clock=stamp_at(robot.stamp + tick * STEP // 10)))
+        assert robot.run(1).any()
+    robot.graph.client.configure(use_sim_time=False)
 
 
 def test_every_setting_is_a_described_parameter(robot):

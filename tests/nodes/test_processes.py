@@ -94,6 +94,11 @@ def test_when_one_process_dies_the_arm_holds_and_the_rest_end(run, victim):
         run.client.wait(lambda: run.statuses[-1].state != "enabled", "no hold")
 
 
+def test_a_bridge_ended_from_outside_is_no_success(run):
+    run.children["bridge"].terminate()
+    assert run.exit_status() == 1
+
+
 def test_no_node_outlives_a_killed_run(run):
     run.process.kill()
     assert run.exit_status() == -signal.SIGKILL

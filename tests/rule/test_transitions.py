@@ -87,6 +87,24 @@ def test_a_recall_starts_from_the_old_matrix_and_arrives_on_time():
     assert_array_equal(swing.controller.weights, weights)
 
 
+@pytest.mark.parametrize(
+    ("request_", "hurried"),
+    [
+        (lambda controller: controller.reset(), True),
+        (lambda controller: controller.recall(*Swing().mode(), transition=1), True),
+        (lambda controller: controller.configure(kappa=0), True),
+        (lambda controller: controller.configure(lag=0.1), False),
+    ],
+)
+def test_a_slow_recall_gives_way_to_what_cannot_wait(request_, hurried):
+    swing = Swing()
+    swing.controller.recall(*Swing(spread=-2).mode(), transition=600)
+    swing.run(10)
+    request_(swing.controller)
+    swing.run(100)
+    assert swing.controller.blending != hurried
+
+
 def test_learning_goes_on_from_the_recalled_matrix():
     swing, (C, weights, settings) = Swing(), Swing(spread=-2).mode()
     swing.controller.recall(C, weights, settings.changed(learning=True), transition=0)

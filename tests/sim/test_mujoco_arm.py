@@ -90,6 +90,27 @@ def test_a_stop_in_mid_motion_keeps_the_tendons_taut_and_the_mode_alive(pattern)
     assert not np.array_equal(loop.policy.capture().C, learned.C)
 
 
+@pytest.mark.parametrize("force", [(0, 20, 0), (0, -20, 0), (-60, 0, 0)])
+def test_the_winches_can_follow_a_push_to_the_end_of_the_joints_range(force):
+    loop = Loop.in_mujoco()
+    loop.run(1)
+    loop.body.physics.guide = push(np.array(force, float), until=4)
+    assert longest_slack(loop.run(5).tensions, 100) <= 0.05
+    assert loop.guard.state == "enabled"
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("reset", "seconds"), [(True, 8), (False, 20)])
+def test_a_second_lesson_replaces_the_first(seed, reset, seconds):
+    loop = Loop.in_mujoco(seed=seed)
+    loop.teach("anticlockwise", 10)
+    if reset:
+        loop.policy.reset()
+        loop.run(1)
+    loop.teach("fore-aft", seconds)
+    assert Shape.of(loop.run(6).hand[-300:]).pattern == "fore-aft"
+
+
 def test_a_mode_lives_in_its_matrix():
     teacher = Loop.in_mujoco(seed=4)
     teacher.teach("anticlockwise")

@@ -116,6 +116,13 @@ def test_a_bad_name_is_refused(store, snapshot, name):
             action(name)
 
 
+def test_a_name_may_be_in_any_script(store, snapshot):
+    names = ["2 wide-ish v1.5", "e\u0301te\u0301", "गोल", "วงกลมที่", "円"]
+    for name in names:
+        store.save(name, snapshot)
+    assert store.names() == names
+
+
 @given(st.text(st.sampled_from("./\\ a-é~\0"), max_size=6))
 def test_no_name_leaves_the_folder(store, name):
     try:
@@ -203,5 +210,8 @@ def test_the_command_works_on_a_folder_with_no_graph(store, snapshot):
     assert listing[1].startswith("cut     cut.json: damaged")
     assert "kappa           0.7" in dep("snapshot", "show", "circle", *folder).stdout
     assert "did you mean 'circle'" in dep("snapshot", "delete", "circel", *folder).stderr
+    assert (
+        "no snapshot service runs" in dep("snapshot", "delete", "x", "--namespace", "typo").stderr
+    )
     assert dep("snapshot", "delete", "cut", *folder).returncode == 0
     assert store.names() == ["circle"]
