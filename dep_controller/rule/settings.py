@@ -95,6 +95,29 @@ PRESETS: dict[str, dict[str, Any]] = {
         "smoothing": 0.03,
         "beta": 1.2,
     },
+    # With no delayed copies there is no rhythm: the arm goes from pose to pose.
+    "reaching": {
+        "kappa": 2.2,
+        "tau": 0.33,
+        "delay": 0.0,
+        "lag": 0.0,
+        "saturation": 60.0,
+        "smoothing": 0.0,
+        "beta": 1.9,
+        "highpass": 20.0,
+    },
+    # Too weak to oscillate alone, so a load sets the pace. Needs scaling.force by stiffness.
+    "pendulum": {
+        "kappa": 1.25,
+        "tau": 1.8,
+        "delay": 0.48,
+        "lag": 0.35,
+        "delayed_model": 0.0,
+        "saturation": 0.22,
+        "smoothing": 0.35,
+        "beta": 2.27,
+        "highpass": 28.0,
+    },
     # Spelt out in full, so that a better default never changes it.
     "arm-paper": {
         "kappa": 0.5,
