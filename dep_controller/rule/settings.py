@@ -84,16 +84,18 @@ PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     # For Myorobotics winches at 25 % duty, which have a quarter of the simulated arm's speed.
     "myorobotics": {
-        "kappa": 1.5,
-        "tau": 6.0,
-        "delay": 0.8,
-        "lag": 0.11,
+        "kappa": 2.12,
+        "tau": 3.3,
+        "delay": 0.66,
+        "lag": 0.1,
         "regularization": 1e-4,
         "norm": "matrix",
-        "delayed_model": -1.0,
-        "saturation": 10.0,
+        "delayed_model": -1.25,
+        "saturation": 8.0,
         "smoothing": 0.03,
-        "beta": 1.2,
+        "beta": 2.2,
+        "highpass": 0.0,
+        "amplitude": 0.8,
     },
     # With no delayed copies there is no rhythm: the arm goes from pose to pose.
     "reaching": {
