@@ -34,11 +34,14 @@ class Policy:
             self._steps_to_resume = round(has_mode * RESUME_TIME * self.controller.settings.rate)
         elif self._steps_to_resume:
             self._steps_to_resume -= 1
-        scale = self.arm.scaling
-        forces = (tensions - scale.pretension) / scale.force
-        return scale.travel * self.controller.step(
-            lengths / scale.travel, forces, paused=self.paused, after_gap=after_gap
+        return self.arm.scaling.travel * self.controller.step(
+            *self.normalised(lengths, tensions), paused=self.paused, after_gap=after_gap
         )
+
+    def normalised(self, lengths: Array, tensions: Array) -> tuple[Array, Array]:
+        """The rule's l and f."""
+        scale = self.arm.scaling
+        return lengths / scale.travel, (tensions - scale.pretension) / scale.force
 
     def capture(self) -> Snapshot:
         """The present mode; during a transition, the one that it leads to."""

@@ -48,11 +48,11 @@ class BaseNode(Node):
             self.set_parameters([Parameter("use_sim_time", value=True)])
         self.given |= {name: p.value for name, p in self.get_parameters_by_prefix("").items()}
 
-    def load(self, record: type[R]) -> R:
-        """Check the given parameters, and declare those of `record` as read-only."""
+    def load(self, record: type[R], live: str = "") -> R:
+        """Check the given parameters, and declare those of `record`: read-only but for `live`."""
         check_names(self.given, [*names_of(self.role), *record.__struct_fields__])
         options = convert(pick(self.given, record), record)
-        self.declare(options)
+        self.declare(options, lambda name: name == live)
         return options
 
     def declare(self, values: Record, live: Callable[[str], bool] = lambda _: False) -> None:

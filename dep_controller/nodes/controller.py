@@ -10,6 +10,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
 from dep_controller.arm.arm_file import ArmFile
+from dep_controller.arm.coupled import CoupledPolicy
 from dep_controller.arm.exploring import ExploringPolicy
 from dep_controller.arm.pace import LONGEST_BRIDGED_GAP, Pace
 from dep_controller.arrays import Array
@@ -18,7 +19,13 @@ from dep_controller.nodes.base import WARNING_INTERVAL, BaseNode
 from dep_controller.nodes.exploration import ExploreSwitch
 from dep_controller.nodes.live_settings import LiveSettings
 from dep_controller.nodes.modes import PlayerServices
-from dep_controller.nodes.parameters import CONTROLLER, ControllerOptions, controller_setup
+from dep_controller.nodes.parameters import (
+    CONTROLLER,
+    ControllerOptions,
+    PartnerOptions,
+    controller_setup,
+)
+from dep_controller.nodes.partner import WEIGHT, Partner
 from dep_controller.nodes.readings import Readings
 from dep_controller.nodes.runtime import run_node
 from dep_controller.nodes.wire import ARM_MARK, LISTENING, SENDING, floats, nanoseconds
@@ -40,6 +47,12 @@ class ControllerNode(BaseNode):
         self.refuse_rival_on("dep/status")
 
         self.policy = ExploringPolicy(arm, settings)
+        partner = self.load(PartnerOptions, live=WEIGHT)
+        if partner.partner_lengths:
+            self.policy = CoupledPolicy(
+                arm, settings, partner.partner_weight, partner.partner_delay
+            )
+            self._partner = Partner(self, self.policy, partner)
         self._settings = LiveSettings(self, self.policy.controller)
         self._explore = ExploreSwitch(self, self.policy)
         self._pace = Pace(settings.rate)

@@ -43,9 +43,18 @@ class LiveSettings:
             # The present values get past rclpy's own checks, which would not name the setting.
             self._refusal = str(error)
         return [
-            Parameter(p.name, value=getattr(settings, p.name)) if p.name in changes else p
+            Parameter(p.name, value=getattr(settings, p.name))
+            if p.name in changes
+            else self._as_declared(p)
             for p in parameters
         ]
+
+    def _as_declared(self, parameter: Any) -> Any:
+        """For the node's other floats: rclpy does not chain the callbacks that could do this."""
+        present = self._node.get_parameter_or(parameter.name).value
+        if type(parameter.value) is int and isinstance(present, float):
+            return Parameter(parameter.name, value=float(parameter.value))
+        return parameter
 
     def _check(self, _: list[Any]) -> Any:
         return SetParametersResult(successful=not self._refusal, reason=self._refusal)

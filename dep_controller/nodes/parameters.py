@@ -14,6 +14,8 @@ BRIDGE, CONTROLLER, SNAPSHOT_SERVICE = "arm_bridge", "dep_controller", "snapshot
 BODIES = ("mujoco", "gazebo", "myorobotics", "emulator", "external")
 SIMULATORS = ("mujoco", "gazebo")  # The bodies whose time the bridge controls.
 HARDWARE = ("myorobotics", "emulator")  # The bodies behind the Myorobotics driver.
+NO_EXPLORING = "explore: finds the modes of one arm, so it cannot run with a partner"
+_TOPIC = r"(?=.{1,200}$)/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
 
 ArmFilePath = Annotated[str, about("The arm file. Empty: the simulated arm's.")]
 SnapshotFolder = Annotated[str, about("The folder of snapshots. Empty: in the user's data folder.")]
@@ -75,6 +77,25 @@ class ExploreOptions(Record, frozen=True):
     ] = False
 
 
+class PartnerOptions(Record, frozen=True):
+    """The parameters with which `dep_controller` sees a second arm."""
+
+    partner_lengths: Annotated[str, about("The partner's tendon_lengths topic. Empty: none.")] = ""
+    partner_springs: Annotated[str, about("The partner's spring_sensors topic.")] = ""
+    partner_weight: Annotated[
+        float, about("1 follows the partner, -1 does the opposite, 0 ignores it.", -1, 1)
+    ] = 1.0
+    partner_delay: Annotated[float, about("How late the partner is seen, s.", 0, 10)] = 0.0
+
+    def __post_init__(self) -> None:
+        if bool(self.partner_lengths) != bool(self.partner_springs):
+            raise DepError("partner_lengths and partner_springs: name both topics, or neither")
+        for name in ("partner_lengths", "partner_springs"):
+            topic = getattr(self, name)
+            if topic and not re.fullmatch(_TOPIC, topic, re.ASCII):
+                raise DepError(f"{name}: {topic!r} is not a topic such as /left/tendon_lengths")
+
+
 class SnapshotOptions(Record, frozen=True):
     """The parameters of `snapshot_service`."""
 
@@ -83,7 +104,7 @@ class SnapshotOptions(Record, frozen=True):
 
 RECORDS: dict[str, tuple[type[Record], ...]] = {
     BRIDGE: (BridgeOptions,),
-    CONTROLLER: (ControllerOptions, Settings, ExploreOptions),
+    CONTROLLER: (ControllerOptions, Settings, ExploreOptions, PartnerOptions),
     SNAPSHOT_SERVICE: (SnapshotOptions,),
 }
 _SWITCHES = {"on": True, "yes": True, "off": False, "no": False}  # As ROS reads them.
@@ -110,7 +131,9 @@ def pick(values: Mapping[str, Any], record: type[Record]) -> dict[str, Any]:
 
 def controller_setup(values: Mapping[str, Any]) -> tuple[ControllerOptions, Settings]:
     """Check the controller's parameters: a preset, with single settings on top."""
-    convert(pick(values, ExploreOptions), ExploreOptions)
+    explore = convert(pick(values, ExploreOptions), ExploreOptions).explore
+    if convert(pick(values, PartnerOptions), PartnerOptions).partner_lengths and explore:
+        raise DepError(NO_EXPLORING)
     options = convert(pick(values, ControllerOptions), ControllerOptions)
     return options, Settings.from_preset(options.preset, **pick(values, Settings))
 

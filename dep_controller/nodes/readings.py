@@ -29,8 +29,9 @@ class Readings:
         on_pair: Callable[[Any, Array, Array], None],
         *,
         bridged: bool,
+        topics: tuple[str, str] = TOPICS,
     ) -> None:
-        self._node, self._on_pair = node, on_pair
+        self._node, self._on_pair, self._topics = node, on_pair, topics
         self.bridged = bridged  # Also from the moment that a bridge is heard.
         self._stranger_until = 0.0
         self._layouts = (
@@ -43,7 +44,7 @@ class Readings:
         self.rejected = 0
         self._subscriptions = [
             node.create_subscription(JointState, topic, partial(self._on_message, side), LISTENING)
-            for side, topic in enumerate(TOPICS)
+            for side, topic in enumerate(topics)
         ]
 
     def warn_of_silence(self) -> None:
@@ -71,7 +72,8 @@ class Readings:
         if self.bridged and not from_bridge:
             self._stranger_until = time.monotonic() + _STRANGER_QUIET
             problem = "a robot other than the bridge publishes here, so no targets are sent"
-            self._node.complain(TOPICS[side], f"{problem}; give it a namespace, or arm:=external")
+            remedy = "give it a namespace, or arm:=external"
+            self._node.complain(self._topics[side], f"{problem}; {remedy}")
         return time.monotonic() >= self._stranger_until
 
     def _take(self, side: int, message: Any) -> None:
@@ -80,7 +82,7 @@ class Readings:
             values = self._layouts[side].values(message)
         except DepError as error:
             self.rejected += 1
-            self._node.complain(TOPICS[side], f"message dropped: {error}")
+            self._node.complain(self._topics[side], f"message dropped: {error}")
             return
         if not self._from_one_arm(side, message.header.frame_id == BRIDGE_MARK):
             return

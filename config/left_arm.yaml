@@ -1,0 +1,8 @@
+# The arm in the namespace /left sees the one in /right. launch/two_arms.launch.py starts both.
+
+dep_controller:
+  ros__parameters:
+    partner_lengths: /right/tendon_lengths
+    partner_springs: /right/spring_sensors
+    partner_weight: 1.0  # -1 does the opposite of the partner; 0 ignores it.
+    partner_delay: 0.0  # s
