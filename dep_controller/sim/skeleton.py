@@ -133,8 +133,10 @@ def _links(model: mujoco.MjModel, index: int) -> Iterator[Link]:
 def _joints(model: mujoco.MjModel, index: int) -> list[Joint]:
     source = model.joint(index)
     kind, (low, high) = source.type[0], source.range
+    # Tools that turn URDF into SDF refuse a joint that is named like its link.
+    namesake = source.name == model.body(source.bodyid[0]).name
     joint = Joint(
-        source.name,
+        f"{source.name}_joint" if namesake else source.name,
         slides=kind == _SLIDE,
         axis=source.axis,
         limits=(-high if kind == _BALL else low, high) if source.limited[0] else None,

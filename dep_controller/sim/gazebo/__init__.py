@@ -1,5 +1,5 @@
 """The arm in Gazebo.
 
-Gazebo runs in a process of its own, perhaps under another Python. That process loads `server`,
-`tendons`, `window`, `bindings` and `protocol`, which may use NumPy and Gazebo but nothing else.
+Gazebo runs in a process of its own, perhaps under another Python. That process loads `server`
+and what it imports, so those modules may use NumPy and Gazebo but nothing else.
 """

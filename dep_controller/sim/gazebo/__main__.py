@@ -12,10 +12,10 @@ sys.path.append(str(Path(__file__).parents[3]))
 bridge = Connection(int(sys.argv[1]))
 os.set_inheritable(bridge.fileno(), False)
 try:
-    world_file, rigging, gui = bridge.recv()
+    world, rigging, gui = bridge.recv()
     from dep_controller.sim.gazebo.server import Server
 
-    Server(bridge, rigging, gui=gui).run(world_file)
+    Server(bridge, rigging, gui=gui).run(world)
 except Exception as error:  # noqa: BLE001 - the bridge shows it, if it is still there
     with contextlib.suppress(OSError):
         bridge.send(error)

@@ -1,13 +1,13 @@
 """The arm in Gazebo, as the bridge sees it."""
 
 import contextlib
+import fcntl
 import math
 import os
 import secrets
 import select
 import signal
 import subprocess
-import tempfile
 from multiprocessing import Pipe
 from pathlib import Path
 
@@ -58,18 +58,21 @@ class GazeboPhysics(Physics):
         self._server, far_end = Pipe()
         self._news = select.poll()  # The connection's own poll sets one up anew each time.
         self._news.register(self._server, select.POLLIN)
-        with far_end:
+        lifeline, self._lifeline = Pipe(duplex=False)
+        with far_end, lifeline:
             self._process = subprocess.Popen(
                 [python, "-P", Path(__file__).with_name("__main__.py"), str(far_end.fileno())],
                 env=environment,
                 stdin=subprocess.DEVNULL,
-                pass_fds=[far_end.fileno()],
+                pass_fds=[far_end.fileno(), lifeline.fileno()],
                 start_new_session=True,  # One group with the window, and out of Ctrl-C's reach.
             )
+            # When our end closes, however we end, the kernel kills that group, even if it hangs.
+            fcntl.fcntl(lifeline, fcntl.F_SETOWN, -self._process.pid)
+            fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
         try:
-            with tempfile.NamedTemporaryFile("w", suffix=".sdf") as world:
-                print(sdf(arm.model, self._step, gui=gui), file=world, flush=True)
-                self._ask((world.name, rigging_of(arm), gui))
+            self._ask((sdf(arm.model, self._step, gui=gui), rigging_of(arm), gui))
             if self.lost:
                 raise DepError(self.lost)
         except BaseException:
@@ -93,6 +96,7 @@ class GazeboPhysics(Physics):
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
         self._server.close()
+        self._lifeline.close()
         self.lost = self.lost or "Gazebo was closed"
 
     def _integrate(self, winch_speeds: Array, hand_force: Array, seconds: float) -> None:

@@ -6,7 +6,6 @@ import mujoco
 import numpy as np
 
 from dep_controller.sim.gazebo.protocol import Point, Rigging
-from dep_controller.sim.gazebo.sdf import joint_name
 from dep_controller.sim.model import ArmModel
 from dep_controller.sim.skeleton import Skeleton
 
@@ -48,7 +47,7 @@ def rigging_of(arm: ArmModel) -> Rigging:
     ]
     return Rigging(
         skeleton.name,
-        [joint_name(name) for name in skeleton.joint_names],
+        skeleton.joint_names,
         arm.stiffness.tolist(),
         arm.zero.tolist(),
         spans,

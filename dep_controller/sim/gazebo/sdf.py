@@ -48,10 +48,10 @@ def _add_link(model: ET.Element, link: Link) -> None:
     _add_shapes(element, link.shapes)
 
     if (joint := link.joint) is None:
-        mount = add(model, "joint", name=joint_name(link.name), type="fixed")
+        mount = add(model, "joint", name=f"{link.name}_mount", type="fixed")
     else:
         kind = "prismatic" if joint.slides else "revolute"
-        mount = add(model, "joint", name=joint_name(joint.name), type=kind)
+        mount = add(model, "joint", name=joint.name, type=kind)
         dynamics = {
             "friction": joint.friction,
             "spring_stiffness": joint.stiffness,
@@ -61,11 +61,6 @@ def _add_link(model: ET.Element, link: Link) -> None:
         if joint.limits:
             fill(axis, limit={"lower": joint.limits[0], "upper": joint.limits[1]})
     fill(mount, parent=link.parent, child=link.name)
-
-
-def joint_name(name: str) -> str:
-    """In SDF, a joint may not be named like a link."""
-    return f"{name}_joint"
 
 
 def _add_shapes(link: ET.Element, shapes: tuple[Shape, ...], *, fixed: bool = False) -> None:

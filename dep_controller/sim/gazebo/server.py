@@ -1,5 +1,6 @@
 """Gazebo's server, stepping at the bridge's orders while its own controls stay alive."""
 
+import tempfile
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from dep_controller.sim.gazebo import bindings
 from dep_controller.sim.gazebo.protocol import WORLD_NAME, Advance, Report, Rewind, Rigging
+from dep_controller.sim.gazebo.reset_watch import ResetWatch
 from dep_controller.sim.gazebo.tendons import Tendons
 from dep_controller.sim.gazebo.window import Window
 
@@ -32,12 +34,20 @@ class Server:
         self._rewinding = self._then_pause = False
         self._reported: tuple[int, bool, int] | None = None
 
-    def run(self, world_file: str) -> None:
+    def run(self, world: str) -> None:
         """Returns only if a signal or a service stops Gazebo."""
-        fixture = bindings.sim.TestFixture(world_file)
-        fixture.on_pre_update(self._turn)
-        fixture.finalize()
-        fixture.server().run(True, 0, True)  # Blocking, without end, paused at first.
+        watch = None if hasattr(bindings.sim.TestFixture, "on_reset") else ResetWatch(self._turn)
+        while True:
+            with tempfile.NamedTemporaryFile("w", suffix=".sdf") as self._file:
+                print(world, file=self._file, flush=True)
+                fixture = bindings.sim.TestFixture(self._file.name)
+                fixture.on_pre_update(watch or self._turn)
+                fixture.finalize()
+                fixture.server().run(True, 0, True)  # Blocking, without end, paused at first.
+                del fixture
+            if not (watch and watch.stopped_server):
+                return
+            self._steps, watch.stopped_server = -1, False
 
     def _turn(self, info: Any, ecm: Any) -> None:
         paused = info.paused
@@ -74,6 +84,7 @@ class Server:
             if self._tendons is not None:
                 raise RuntimeError("the arm was removed from the world")
             return False
+        self._file.close()  # Loaded. Nothing is left behind now, however the process ends.
         self._rewinds += self._tendons is not None and not self._rewinding
         self._steps, self._steps_left, self._rewinding = 0, 0, False
         self._tendons = Tendons(self._rigging, bindings.sim.Model(entity), ecm)
