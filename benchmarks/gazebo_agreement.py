@@ -20,7 +20,7 @@ from dep_controller.sim.anatomy import Anatomy
 from dep_controller.sim.guide import PATTERNS
 from dep_controller.sim.scenes import SCENES
 
-SCRIPTS = 5
+SCRIPTS = 3
 SEEDS = 10
 
 
@@ -74,19 +74,16 @@ def snapshots():
         with open_arm("gazebo", "table", seed) as gazebo:
             bodies = open_arm("mujoco", "table", seed), gazebo
             for teacher, home, away in zip(ENGINES, bodies, bodies[::-1], strict=True):
-                for pattern in PATTERNS:
-                    snapshot = learn(home, pattern)
-                    shuffled = replace(snapshot, weights=random.permuted(snapshot.weights, axis=1))
-                    here, there = recalled(home, snapshot), recalled(away, snapshot)
-                    counts[teacher, pattern, 0] += here == pattern
-                    counts[teacher, pattern, 1] += there == pattern
-                    counts[teacher, pattern, 2] += here == there != "rest"
-                    counts[teacher, pattern, 3] += recalled(away, shuffled) == pattern
-    print(f"Of {SEEDS} seeds            as taught: at home  in the other   same in both   shuffled")
-    for teacher in ENGINES:
-        for pattern in PATTERNS:
-            row = [counts[teacher, pattern, column] for column in range(4)]
-            print(f"{teacher:7} {pattern:14} {row[0]:18} {row[1]:13} {row[2]:14} {row[3]:10}")
+                learned = {pattern: learn(home, pattern) for pattern in PATTERNS}
+                for pattern, snapshot in learned.items():
+                    counts[teacher, pattern] += recalled(away, snapshot) == pattern
+                pattern, snapshot = list(learned.items())[seed % len(learned)]
+                shuffled = replace(snapshot, weights=random.permuted(snapshot.weights, axis=1))
+                counts[teacher, "control: shuffled"] += recalled(away, shuffled) == pattern
+        click.echo(f"Seed {seed}: {counts.total()} matches so far", err=True)
+    print(f"Seeds out of {SEEDS} in which the other engine shows the pattern that was taught")
+    for (teacher, pattern), count in counts.items():
+        print(f"learned in {teacher}  {pattern:18} {count:2}")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,13 @@ _BALL, _SLIDE = int(mujoco.mjtJoint.mjJNT_BALL), int(mujoco.mjtJoint.mjJNT_SLIDE
 _SPACER_INERTIA = 1e-6  # kg and kg m^2; engines refuse links without any.
 
 
+class Surface(NamedTuple):
+    """How a shape rubs on the one that it can touch."""
+
+    friction: float
+    slip: float  # m/s for each N along the surface, below the limit that friction sets.
+
+
 class Shape(NamedTuple):
     """A sphere, a box, or a cylinder or capsule along its z axis."""
 
@@ -24,7 +31,7 @@ class Shape(NamedTuple):
     position: Array
     rotation: Array  # A matrix.
     colour: Array
-    friction: float | None  # None if it touches nothing.
+    surface: Surface | None  # None if it touches nothing.
 
 
 class Joint(NamedTuple):
@@ -151,12 +158,17 @@ def _joints(model: mujoco.MjModel, index: int) -> list[Joint]:
     return [joint._replace(name=f"{joint.name}_{letter}", axis=axis) for letter, axis in axes]
 
 
+def _surfaces(model: mujoco.MjModel) -> Iterator[tuple[int, Surface]]:
+    """MuJoCo's contacts never stick. The slip is that of its friction pyramid at half depth."""
+    for pair in map(model.pair, range(model.npair)):
+        geoms, friction = [pair.geom1[0], pair.geom2[0]], pair.friction[0]
+        mobility = model.body_invweight0[model.geom_bodyid[geoms], 0].sum() * (1 + friction**2)
+        softness, decay_time = 1 / pair.solimp[:2].mean() - 1, pair.solimp[1] * pair.solref[0] / 2
+        yield from ((geom, Surface(friction, mobility * softness * decay_time)) for geom in geoms)
+
+
 def _shapes(model: mujoco.MjModel, body: int) -> tuple[Shape, ...]:
-    frictions = {
-        geom: friction
-        for geoms in (model.pair_geom1, model.pair_geom2)
-        for geom, friction in zip(geoms, model.pair_friction[:, 0], strict=True)
-    }
+    surfaces = dict(_surfaces(model))
     return tuple(
         Shape(
             geom.name or f"shape_{geom.id}",
@@ -165,7 +177,7 @@ def _shapes(model: mujoco.MjModel, body: int) -> tuple[Shape, ...]:
             geom.pos,
             _matrix(geom.quat),
             geom.rgba,
-            frictions.get(geom.id),
+            surfaces.get(geom.id),
         )
         for geom in map(model.geom, np.flatnonzero(model.geom_bodyid == body))
     )

@@ -75,11 +75,15 @@ def _add_shapes(link: ET.Element, shapes: tuple[Shape, ...], *, fixed: bool = Fa
         material = {"ambient": shape.colour, "diffuse": shape.colour}
         visual = add(link, "visual", name=f"{shape.name}_visual")
         fill(visual, **solid, material=material, transparency=1 - shape.colour[3])
-        if shape.friction is not None:
+        if shape.surface:
             # Both engines bound friction by a square. MuJoCo's has its corners on the axes.
-            friction = dict.fromkeys(("mu", "mu2"), shape.friction * _HALF_ROOT)
-            turned = {"fdir1": (_HALF_ROOT, _HALF_ROOT, 0)} if fixed else {}
-            surface = {"friction": {"ode": friction | turned}}
+            rub: dict[str, object] = {
+                f"mu{n}": shape.surface.friction * _HALF_ROOT for n in ("", 2)
+            }
+            if fixed:  # Said once for the pair.
+                slip = shape.surface.slip
+                rub |= {"fdir1": (_HALF_ROOT, _HALF_ROOT, 0), "slip1": slip, "slip2": slip}
+            surface = {"friction": {"ode": rub}}
             fill(add(link, "collision", name=shape.name), **solid, surface=surface)
 
 
