@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import warnings
 from collections import defaultdict
 from typing import Any
@@ -112,7 +113,8 @@ def _draw_weights(
     count, matrices = len(muscles), weights.values
     if not matrices[:, :, count:].any():
         matrices = matrices[:, :, :count]
-    top = float(np.nan_to_num(abs(matrices).max(), posinf=0)) or 1.0
+    # Not the greatest: while C is young, a few entries hold all of its norm.
+    top = float(np.percentile(np.nan_to_num(abs(matrices), posinf=0).max((1, 2)), 90)) or 1.0
     style: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -top, "vmax": top, "aspect": "auto"}
     moments = np.linspace(weights.time[0], end, _PIXELS)
     shown = weights.time.searchsorted(moments, "right") - 1
@@ -138,7 +140,9 @@ def _mark(events: list[Event], column: Any) -> None:
     for axes in column:
         axes.vlines(times, 0, 1, "0.2", ":", linewidth=0.7, transform=axes.get_xaxis_transform())
     for first, *rest in slots.values():
-        text = " ".join(first.text.split())[:32] + (f" (+{len(rest)})" if rest else "")
+        text = textwrap.shorten(first.text, 32, placeholder="...") + (
+            f" (+{len(rest)})" if rest else ""
+        )
         place = column[0].get_xaxis_transform()
         label = column[0].text(first.time, 1.03, text, transform=place, rotation=25, size=7.5)
         label.set_in_layout(False)  # A late one would push the columns apart.

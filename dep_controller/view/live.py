@@ -94,6 +94,14 @@ class Live:
         """The last message, or None if its sender has gone quiet."""
         return self._latest.get(topic) if self.silence(topic) < SILENCE else None
 
+    @property
+    def unguarded(self) -> bool:
+        """Whether a controller runs with no bridge, and not merely outlives one."""
+        controller = self.fresh("dep/status")
+        if controller is None or self.fresh("arm/status") is not None:
+            return False
+        return self.latest("arm/status") is None or controller.mode != controller.WAITING
+
     def _extend(self, topic: str, message: Any) -> None:
         seconds = nanoseconds(message.header.stamp) / 1e9
         if topic == "sim/hand":

@@ -12,20 +12,20 @@ def describe(live: Live) -> str:
     arm, controller = live.fresh("arm/status"), live.fresh("dep/status")
     if arm is not None:
         colour, headline, detail = _arm(arm)
+    elif live.unguarded:
+        colour, headline = AMBER, "No bridge, so no guard"
+        detail = "Stop sets kappa to 0, which leads the muscles back to the centre."
     elif live.latest("arm/status") is not None:
         colour, headline = RED, "No word from the bridge"
         detail = (
             f"It has been silent for {live.silence('arm/status'):.0f} s. Stop may not reach it."
         )
-    elif controller is not None:
-        colour, headline = AMBER, "No bridge, so no guard"
-        detail = "Stop sets kappa to 0, which leads the muscles back to the centre."
     else:
         colour, headline, detail = GREY, "Waiting for an arm", "Start one with dep run."
     lines = [detail, _controller(controller, live.settings if arm and arm.paused else {})]
     if arm is not None:
         body = ", ".join(filter(None, (arm.body, arm.scene, "paused" * arm.paused)))
-        lines.append(f"{body}; missed cycles: {arm.missed_cycles:,}")
+        lines += [body, f"Missed cycles: {arm.missed_cycles:,}"]
     return (
         f'<div class="dep" id="dep-state"><b style="color:{colour};font-size:1.25em">{headline}</b>'
         + "".join(f"<div>{escape(line)}</div>" for line in lines if line)

@@ -30,12 +30,12 @@ class Switch:
         self._live, self._grab = live, grab
         for service in ("arm/stop", "arm/enable"):
             errands.client.connect(Trigger, service)
-        stop = gui.add_button("STOP (Esc)", color="red", icon=viser.Icon.HAND_STOP)
+        button = gui.add_button("STOP (Esc)", color="red", icon=viser.Icon.HAND_STOP)
         self._enable = gui.add_button("Enable", color="green", disabled=True)
         self._state = gui.add_html("")
         outcome = gui.add_html("")
         gui.add_html(SHEET + _ALWAYS_OPEN + _ESCAPE_KEY)
-        errands.on_click(stop, self._stop, outcome)
+        errands.on_click(button, self._stop, outcome)
         errands.on_click(self._enable, lambda client: client.trigger("arm/enable"), outcome)
 
     def draw(self) -> None:
@@ -46,8 +46,12 @@ class Switch:
 
     def _stop(self, client: Client) -> str:
         self._grab.release()
-        bridge = client.connect(Trigger, "arm/stop").service_is_ready()
-        if bridge or self._live.fresh("dep/status") is None or self._live.latest("arm/status"):
-            return client.trigger("arm/stop")
-        client.configure(kappa=0.0)
-        return "kappa is 0; raise it under Settings to go on"
+        return stop(client, self._live)
+
+
+def stop(client: Client, live: Live) -> str:
+    """Hold the arm or, where no guard can, take the gain away."""
+    if client.connect(Trigger, "arm/stop").service_is_ready() or not live.unguarded:
+        return client.trigger("arm/stop")
+    client.configure(kappa=0.0)
+    return "kappa is 0; raise it under Settings to go on"

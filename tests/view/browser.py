@@ -3,6 +3,8 @@
 import shutil
 from contextlib import contextmanager
 
+import numpy as np
+
 CHROMIUM = shutil.which("chromium")
 LAPTOP = {"width": 1366, "height": 768}
 FLAGS = [
@@ -61,3 +63,16 @@ def paint(page):
     page.evaluate("window.painted = false")
     page.wait_for_function("window.painted", polling=50)
     return page.screenshot()
+
+
+def pixel_of(page, point):
+    """Where a point of the world shows, from the camera's first position."""
+    from dep_controller.view.stage import CAMERA, FIELD_OF_VIEW, FOCUS
+
+    box = page.locator("canvas[data-engine]").bounding_box()
+    ahead = np.subtract(FOCUS, CAMERA)
+    right = np.cross(ahead, (0, 0, 1))
+    axes = np.array([v / np.linalg.norm(v) for v in (right, np.cross(ahead, right), ahead)])
+    x, y, depth = axes @ np.subtract(point, CAMERA)
+    scale = box["height"] / 2 / np.tan(FIELD_OF_VIEW / 2) / depth
+    return box["x"] + box["width"] / 2 + scale * x, box["y"] + box["height"] / 2 + scale * y

@@ -22,17 +22,26 @@ def swings(messages):
 
 
 @pytest.mark.ros
-def test_an_external_robot_finds_a_rhythm(start_graph, namespace):
+def test_an_external_robot_finds_a_rhythm_and_the_page_can_stop_it(start_graph, namespace):
     from sensor_msgs.msg import JointState
 
     from dep_controller.nodes.graph import Process
     from dep_controller.nodes.supervisor import Supervisor
+    from dep_controller.nodes.tap import Tap
+    from dep_controller.view.live import TOPICS, Live
+    from dep_controller.view.switch import stop
 
     running = start_graph(arm="external", only=["dep_controller"], **TOY)
     script = [sys.executable, str(EXAMPLES / "external_robot.py")]
     with Supervisor([Process("robot", [*script, "--ros-args", "-r", f"__ns:={namespace}"], {})]):
         lengths = running.record(JointState, "tendon_lengths")
         running.wait(lambda: swings(lengths))
+        with Tap(TOPICS, namespace, "localhost", 10) as tap:
+            live = Live()
+            running.wait(lambda: live.take(tap.take()) or (live.unguarded and live.muscles))
+            assert live.muscles == ("east", "north", "west", "south")
+            assert "kappa is 0" in stop(running.client, live)
+        running.wait(lambda: np.abs([m.position for m in lengths[-20:]]).max() < 1e-4)
 
 
 @pytest.mark.ros

@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
-from browser import CHROMIUM, browser_page, paint
+from browser import CHROMIUM, browser_page, paint, pixel_of
 from PIL import Image
 
 from dep_controller import Snapshot
@@ -34,17 +34,6 @@ class Visit:
 
     def see(self, text):
         self.page.get_by_text(text).first.wait_for()
-
-    def pixel_of(self, point):
-        from dep_controller.view.stage import CAMERA, FIELD_OF_VIEW, FOCUS
-
-        box = self.page.locator("canvas[data-engine]").bounding_box()
-        ahead = np.subtract(FOCUS, CAMERA)
-        right = np.cross(ahead, (0, 0, 1))
-        axes = np.array([v / np.linalg.norm(v) for v in (right, np.cross(ahead, right), ahead)])
-        x, y, depth = axes @ np.subtract(point, CAMERA)
-        scale = box["height"] / 2 / np.tan(FIELD_OF_VIEW / 2) / depth
-        return box["x"] + box["width"] / 2 + scale * x, box["y"] + box["height"] / 2 + scale * y
 
     def weights(self):
         from dep_controller.msg import Weights
@@ -88,7 +77,7 @@ def drag_the_hand(visit):
     visit.client.configure(kappa=0.0)  # So that only the drag can move the hand.
     hand = visit.simulation.run(2.0)[-1]
     goal = hand + np.array((0.0, 0.08, 0.0))
-    start, end = visit.pixel_of(hand), visit.pixel_of(goal)
+    start, end = pixel_of(visit.page, hand), pixel_of(visit.page, goal)
 
     def handle_is_drawn():
         red, _, blue = Image.open(io.BytesIO(paint(visit.page))).convert("RGB").getpixel(start)

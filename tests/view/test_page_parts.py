@@ -92,7 +92,9 @@ def test_faults_and_names_are_shown_as_text():
     assert "<script" not in words + heat_map(
         Weights(muscles=[MARKUP], rows=1, columns=1, data=[1.0])
     )
-    silent = SimpleNamespace(fresh={}.get, latest=messages.get, silence=lambda _: 3)
+    silent = SimpleNamespace(
+        fresh={}.get, latest=messages.get, silence=lambda _: 3, unguarded=False
+    )
     assert "No word from the bridge" in describe(silent)
 
 
