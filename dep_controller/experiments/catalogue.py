@@ -16,6 +16,15 @@ EXPERIMENTS = {
     "wheel": "arm.wheel:WHEEL",
     "pendulum": "arm.loads:PENDULUM",
     "shake": "arm.loads:SHAKE",
+    "crawl": "humanoid.touch:CRAWL",
+    "joint-wheel": "humanoid.touch:JOINT_WHEEL",
+    "fighters": "humanoid.touch:FIGHTERS",
+    "synchrony": "humanoid.sight:SYNCHRONY",
+    "mirror": "humanoid.sight:MIRROR",
+    "blindfold": "humanoid.sight:BLINDFOLD",
+    "weakened": "humanoid.sight:WEAKENED",
+    "delayed-vision": "humanoid.sight:DELAYED_VISION",
+    "alien-body": "humanoid.sight:ALIEN_BODY",
 }
 
 

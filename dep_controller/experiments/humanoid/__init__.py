@@ -1,0 +1,1 @@
+"""The paper's experiments on humanoids that touch or see each other."""
