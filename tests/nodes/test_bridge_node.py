@@ -128,7 +128,8 @@ def test_a_stalled_controller_latches_a_hold_until_enable(start_graph):
 
 def test_a_robot_that_shares_a_simulators_namespace_gets_no_answers(start_graph):
     graph = start_graph(only=LOOP)
-    robot, statuses = Robot(graph), graph.record(ArmStatus, "arm/status")
+    statuses = graph.record(ArmStatus, "arm/status")
+    robot = Robot(graph)  # Only now: a bridge that found it there would refuse to start.
     graph.wait(lambda: robot.answers)
 
     def send():
