@@ -106,4 +106,5 @@ class Hardware(Record, frozen=True):
     @property
     def limits(self) -> dict[str, float]:
         """The guard's defaults for these winches: it must not ask more than they can follow."""
-        return {"speed": round(0.95 * SPEED_AT_FULL_DUTY * self.duty / 100, 6)}
+        speed = round(0.95 * SPEED_AT_FULL_DUTY * self.duty / 100, 6)
+        return {"speed": speed, "travel": 0.045}  # Less reach than in simulation, to be careful.

@@ -115,7 +115,8 @@ def survey(network: Network, *, ignore: Collection[str] = ()) -> Survey:
         if not (problems and rate):
             finding = _examine(network, board, rate, ignore)
         mode = finding.config.mode if finding.config else codec.POSITION_MODE
-        if board in lookout.runaways and mode == codec.POSITION_MODE:
+        # An uncalibrated board has no gain, so a taut tendon may simply have unwound it.
+        if board in lookout.runaways and mode == codec.POSITION_MODE and board.board.calibrated:
             finding, board.counts_per_rad = finding._replace(problem=_RAN_AWAY), 0.0
         findings.append(finding)
     if any(finding.config is None for finding in findings) and not problems:

@@ -32,7 +32,6 @@ COUNTS_PER_RAD = 27_136 / (2 * math.pi)
 FAULTS = {
     "reboot": "fell silent",
     "silence": "fell silent",
-    "freeze": "fell silent",
     "silence-act": "position frames",
     "silence-spring": "spring frames",
     "encoder-jump": "encoder jumped",

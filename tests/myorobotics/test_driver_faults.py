@@ -58,6 +58,12 @@ def test_a_rebooted_board_holds_its_new_zero_and_needs_a_homing(shop, drive):
         drive.body.actions()["confirm_homing"]()
 
 
+def test_a_hung_board_cannot_be_stopped_so_the_user_is_told_to_cut_the_power(shop, drive):
+    shop.rig.do("freeze", "b")
+    drive.run(0.11)
+    assert re.match("b: .*cut the motor power", drive.guard.reason)
+
+
 def test_a_silent_board_that_still_obeys_is_not_sent_to_zero(shop, drive):
     silenced = shop.rig.do("silence", "b")
     drive.run(0.5)
