@@ -120,6 +120,18 @@ PRESETS: dict[str, dict[str, Any]] = {
         "beta": 2.27,
         "highpass": 28.0,
     },
+    # Likewise, for water that sloshes in a bottle.
+    "shaking": {
+        "kappa": 0.95,
+        "tau": 8.2,
+        "delay": 1.0,
+        "lag": 0.56,
+        "delayed_model": -0.75,
+        "saturation": 0.31,
+        "smoothing": 0.3,
+        "beta": 4.6,
+        "highpass": 27.0,
+    },
     # Spelt out in full, so that a better default never changes it.
     "arm-paper": {
         "kappa": 0.5,
