@@ -51,7 +51,7 @@ def _controller(status: Any, paused_with: dict[str, Any]) -> str:
         status.WAITING: "The controller waits for readings",
         status.LEARNING: "Learning",
         status.FROZEN: "Learning is off",
-        status.PAUSED: "Learning waits for the arm to move",
+        status.PAUSED: "Learning waits for the arm",
     }.get(mode, mode)
     if status.snapshot:
         return f"{text}; {'fading to' if status.blending else 'playing'} {status.snapshot}"
