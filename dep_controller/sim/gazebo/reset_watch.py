@@ -16,6 +16,7 @@ class ResetWatch:
 
     def __init__(self, callback: Callable[[Any, Any], None]) -> None:
         self.stopped_server = False
+        self.paused = True  # Whether the server that was stopped last was.
         self._callback = callback
         self._unattended: list[float] | None = None  # When statistics came since the last call.
         self._node = bindings.transport.Node()
@@ -28,12 +29,12 @@ class ResetWatch:
         self._callback(info, ecm)
         self._unattended = []
 
-    def _on_statistics(self, _: Any) -> None:
+    def _on_statistics(self, statistics: Any) -> None:
         if (times := self._unattended) is None:
             return
         times.append(time.monotonic())
         if len(times) >= _MESSAGES and times[-1] - times[0] > _SECONDS:
-            self._unattended, self.stopped_server = None, True
+            self._unattended, self.stopped_server, self.paused = None, True, statistics.paused
             Control = bindings.message("server_control", "ServerControl")
             Boolean = bindings.message("boolean", "Boolean")
             self._node.request("/server_control", Control(stop=True), Control, Boolean, 1000)

@@ -43,7 +43,8 @@ class Server:
                 fixture = bindings.sim.TestFixture(self._file.name)
                 fixture.on_pre_update(watch or self._turn)
                 fixture.finalize()
-                fixture.server().run(True, 0, True)  # Blocking, without end, paused at first.
+                paused = watch.paused if watch else True
+                fixture.server().run(True, 0, paused)  # Blocking, and without end.
                 del fixture
             if not (watch and watch.stopped_server):
                 return
