@@ -1,6 +1,6 @@
 """Loads with a life of their own: a pendulum, and water in a bottle."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import mujoco
@@ -39,6 +39,7 @@ def _swing(loop: Loop, trace: Trace) -> Array:
     return swing
 
 
+@lru_cache(maxsize=1024)  # A trial and its two controls ask for the same one.
 def own_frequency(subject: Subject, length: float) -> float:
     """The Hz at which the pendulum rings down on this arm after a tap, with the rule off."""
     loop = subject.changed(kappa=0).loop(pendulum(length))
