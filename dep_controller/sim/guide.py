@@ -17,6 +17,9 @@ FREQUENCY = 0.74  # Hz
 AMPLITUDE = 0.15  # m
 _STIFFNESS, _DAMPING = 1500.0, 25.0  # N/m and N s/m of the person's grip
 _TORQUE, _TURN_GAIN = 4.0, 1.5  # N m at most on a wheel, and N m for each rad/s that it lacks
+# A hand that is further than this from the point, m, is drawn to it over this long, s. A yank
+# would slacken the tendons.
+_NEAR, _APPROACH = 0.03, 1.0
 _EASE_IN = 0.5  # s
 
 # Seen from above, x + iy = forward e^(i phase) + backward e^(-i phase).
@@ -39,12 +42,17 @@ class Grip:
     def __init__(self, point: Callable[[float], Array], until: float) -> None:
         self.point, self.until = point, until
         self._before: tuple[float, Array] | None = None
+        self._taken: tuple[float, Array] | None = None  # When, and how far from the point.
 
     def __call__(self, time: float, hand: Array) -> Array | None:
         """The force on the hand."""
         if time >= self.until:
             return None
         error = self.point(time) - hand
+        if self._taken is None:
+            self._taken = time, error * (1 - _NEAR / max(math.hypot(*error), _NEAR))
+        since, gap = self._taken
+        error = error - gap * max(1 - (time - since) / _APPROACH, 0)
         force = _STIFFNESS * error
         if self._before is not None:
             force += _DAMPING * (error - self._before[1]) / (time - self._before[0])
