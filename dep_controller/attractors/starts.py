@@ -17,7 +17,7 @@ from dep_controller.experiments.spread import HERE, Report, Spread, require_rang
 
 STARTS = 2000  # These miss a basin of 0.5 % once in 20,000 times.
 MAX_SEED = 2**63 - 1
-JOB_ENTRIES = 2**18  # of C in one job: seconds of work, of which the last stragglers take little
+JOB_ENTRIES = 2**17  # of C in one job: seconds of work, of which the last stragglers take little
 
 _Finish = Callable[[Circuit, State, Report], Ends]
 
