@@ -28,7 +28,7 @@ CRANKING = SEATED | {
     "arm_spread": SERVOS["arm_spread"]._replace(centre=0.0, reach=0.3),
     "elbow": SERVOS["elbow"]._replace(centre=1.4),
 }
-PRONE = _posture(arm_swing=1.2, arm_spread=0.7, leg_swing=1.0, leg_spread=0.5, knee=1.4)
+PRONE = _posture(arm_swing=2.0, elbow=0.9, leg_spread=0.45, knee=0.9)
 GUARDED = _posture(arm_swing=0.9, arm_spread=0.2, elbow=1.3, leg_swing=0.3, knee=0.7)
 
 

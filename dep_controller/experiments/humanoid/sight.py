@@ -21,7 +21,7 @@ from dep_controller.sim.humanoid_scenes import ropes, stools
 
 # With a short memory the motion keeps changing, so only vision can keep two robots in step.
 RESTLESS = Tuning(kappa=1.2, tau=0.2, delay=0.4, lag=0.04, delayed_model=0.0)
-STEADY = Tuning(kappa=1.3, tau=0.4, delay=0.2, lag=0.04, delayed_model=-0.5)
+STEADY = Tuning(kappa=1.2, tau=0.55, delay=0.2, lag=0.04, delayed_model=-0.5)
 
 VISION_ON = 10.0  # s
 LOCKED = (15.0, 20.0)  # s; the end of the first 10 s of vision

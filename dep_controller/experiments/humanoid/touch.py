@@ -13,10 +13,11 @@ from dep_controller.experiments.protocol import Arrays, Changes, Experiment, Out
 from dep_controller.sim.humanoid import HEIGHT
 from dep_controller.sim.humanoid_scenes import arena, ground, wheel
 
-CRAWLING = Tuning(kappa=1.4, tau=2.0, delay=0.24, lag=0.04, delayed_model=-1.0)
+CRAWLING = Tuning(kappa=8.0, tau=0.6, delay=0.24, lag=0.04, delayed_model=-1.0, norm="matrix")
 CRANKING = Tuning(kappa=1.5, tau=1.0, delay=0.4, lag=0.04, delayed_model=-1.0)
 FIGHTING = Tuning(kappa=1.5, tau=0.3, delay=0.4, lag=0.04, delayed_model=0.0)
 
+NUDGE = 25.0  # N on each limb. A full push can throw the crawler on its back.
 LEARNING = 20.0  # s of DEP, from which a control takes its matrix or the size of its noise
 CRAWL_TIME, MIN_DISTANCE = 120.0, 3.0  # s, body lengths
 MINUTE = 60.0
@@ -30,7 +31,7 @@ def _start(
     """The troupe, and the moment from which it is under the control's or the rule's command."""
     settings = tuning.settings(changes)
     troupe = Troupe(scene(), settings.changed(kappa=0) if control == "kappa-0" else settings, seed)
-    troupe.push()
+    troupe.push(NUDGE)
     if control not in ("shuffled", "noise"):
         return troupe, 0.0
     troupe.run_until(LEARNING)

@@ -39,6 +39,7 @@ class Tuning(NamedTuple):
     delay: float
     lag: float
     delayed_model: float
+    norm: str = "row"
     rate: float = 25.0
 
     def settings(self, changes: Changes) -> Settings:
@@ -90,12 +91,12 @@ class Troupe:
         """Leave a robot's servos this share of their greatest torque."""
         self.model.actuator_forcerange.reshape(-1, JOINTS, 2)[robot] *= share
 
-    def push(self, robot: int = 0) -> None:
-        """Run on while a force in a random direction acts on each forearm and shank."""
+    def push(self, force: float = PUSH_FORCE) -> None:
+        """Run on while a force in a random direction acts on the first robot's limbs."""
         for limb in _LIMBS:
             direction = self.random.normal(size=3)
-            force = PUSH_FORCE * direction / np.linalg.norm(direction)
-            self.data.body(f"{'ab'[robot]}/{limb}").xfrc_applied[:3] = force
+            direction /= np.linalg.norm(direction)
+            self.data.body(f"a/{limb}").xfrc_applied[:3] = force * direction
         self.run(PUSH_TIME)
         self.data.xfrc_applied[:] = 0
 
