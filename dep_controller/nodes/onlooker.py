@@ -5,7 +5,7 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from dep_controller.nodes.place import SUPERVISOR_VARIABLE
+from dep_controller.nodes.place import watch_supervisor
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -16,11 +16,11 @@ def until_ended() -> Iterator[Callable[[], bool]]:
     signals: list[int] = []
     for number in _ENDING:
         signal.signal(number, lambda number, _: signals.append(number))
-    supervisor = int(os.environ.get(SUPERVISOR_VARIABLE, "0"))
+    orphaned = watch_supervisor()
     # Its threads spin while they wait, on cores that the loop may need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        yield lambda: bool(signals) or supervisor not in (0, os.getppid())
+        yield lambda: bool(signals) or orphaned()
     finally:
         for number in _ENDING:  # Python restores the defaults while it exits.
             signal.signal(number, signal.SIG_IGN)

@@ -22,6 +22,7 @@ NO_ROS = (
     "ROS 2 or this package's messages are missing ({}). "
     "Install with `pip install '.[ros]'`, or build with colcon and source the workspace"
 )
+_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
 _MAX_DOMAIN = 232
 _MAX_NAMESPACE = 180  # Leaves room for the longest name under it, of the 255 that DDS allows.
 
@@ -48,9 +49,11 @@ def domain_id() -> int:
 
 def discovery(network: str) -> dict[str, str]:
     """The environment that limits who can find the nodes, and so move the arm."""
+    own_profile = os.environ.get(_PROFILE) or os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")
+    common = {_PROFILE: own_profile or str(Path(__file__).with_name("fastdds.xml"))}
     if network == "subnet":
-        return {NETWORK_VARIABLE: network, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
-    return {
+        return common | {NETWORK_VARIABLE: network, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+    return common | {
         NETWORK_VARIABLE: "localhost",
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_STATIC_PEERS": "",

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -97,6 +98,12 @@ def test_when_one_process_dies_the_arm_holds_and_the_rest_end(run, victim):
 def test_a_bridge_ended_from_outside_is_no_success(run):
     run.children["bridge"].terminate()
     assert run.exit_status() == 1
+
+
+def test_no_node_runs_the_type_lookup_that_can_crash_it(run):
+    for child in run.children.values():
+        names = [task.read_text() for task in Path(f"/proc/{child.pid}/task").glob("*/comm")]
+        assert "dds.tls.replies\n" not in names
 
 
 def test_no_node_outlives_a_killed_run(run):
