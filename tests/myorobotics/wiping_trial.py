@@ -49,7 +49,7 @@ def recall(snapshot, seed, *, shuffled=False):
         return Shape.of(hand[-600:]), tensions
 
 
-def main(seeds="5"):
+def main(seeds="3"):
     print("pattern        recalled  shuffled  RMS cm  slack s: led, free  peak N")
     for pattern in PATTERNS:
         hits, rows = Counter(), []
