@@ -36,7 +36,7 @@ def count_figure(curve: Sequence[Census]) -> Figure:
 
 def basin_figure(basins: Basins) -> Figure:
     """Each start in the colour of the angle that it ends with."""
-    figure = Figure(figsize=(8, 6.2), layout="constrained")
+    figure = Figure(figsize=(8.6, 6.2), layout="constrained")
     axes = figure.add_subplot(title=_title(basins.circuit), xlabel="$x_1$", ylabel="$x_2$")
     angles = np.array([*(each.angle for each in basins.attractors), np.nan])
     colours = _ANGLES(Normalize(0, 360)(angles % 360))
