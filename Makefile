@@ -12,7 +12,7 @@ LOCK := $(if $(shell command -v flock),flock Makefile)
 # Inherited from a Python with the ROS wheels, it would keep ours from finding its libraries.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-CONDA ?= $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))) \
+CONDA := $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))) \
 	$(MAMBA_EXE) $(CONDA_EXE))
 # Once Gazebo is there, the tests use it.
 ifneq ($(wildcard .gazebo/bin/dep),)

@@ -1,6 +1,6 @@
 """The one guard between any controller and any body."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 import numpy as np
@@ -90,8 +90,11 @@ class Guard:
         self._command = _clip(goal, self._command - stride, self._command + stride)
         return self._command
 
-    def enable(self) -> None:
-        """Start to follow the targets, gently. Raises DepError if that is not safe."""
+    def enable(self, prepare: Callable[[], None] = lambda: None) -> None:
+        """Start to follow the targets, gently. Raises DepError if that is not safe.
+
+        `prepare` is the body's last word, asked only once the guard has no objection.
+        """
         if self.state is State.ENABLED:
             return
         if self.faults:
@@ -105,6 +108,7 @@ class Guard:
                 f"{self.arm.muscles[index]} is at {lengths[index]:.4f} m, "
                 f"outside the travel limit of {travel:g} m"
             )
+        prepare()
         self.state, self.reason, self.latched = State.ENABLED, "", None
         self._command = self._anchor = _clip(lengths, -travel, travel)
         self._enabled_at = self.reading.time

@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import time
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -13,6 +14,8 @@ from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Body
 from dep_controller.errors import DepError, unknown
 from dep_controller.files import blame
+
+_MAX_AGE = 5.0  # s
 
 
 def open_own_body(name: str, arm: ArmFile, port: str) -> Body:
@@ -35,7 +38,7 @@ def open_own_body(name: str, arm: ArmFile, port: str) -> Body:
             raise DepError(f"{class_name} must take the arguments (arm, port)") from None
         body: Body = kind(arm, port)
         try:
-            _check_shapes(body, len(arm.muscles))
+            _check_reading(body, len(arm.muscles))
         except BaseException:
             body.close()
             raise
@@ -59,7 +62,7 @@ def _load(source: str) -> ModuleType:
     return module
 
 
-def _check_shapes(body: Body, muscles: int) -> None:
+def _check_reading(body: Body, muscles: int) -> None:
     reading = body.read()
     for field in ("lengths", "tensions", "springs"):
         values = getattr(reading, field, None)
@@ -68,3 +71,5 @@ def _check_shapes(body: Body, muscles: int) -> None:
                 f"read() must give a Reading whose {field} are a NumPy array of {muscles} values, "
                 "one for each muscle of the arm file"
             )
+    if not abs(reading.time - time.monotonic()) < _MAX_AGE:
+        raise DepError("read() must time its Reading by time.monotonic()")

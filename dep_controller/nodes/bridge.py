@@ -94,8 +94,7 @@ class Bridge(BaseNode):
         try:
             if self._cycle.disagreement:
                 raise DepError(self._cycle.disagreement)
-            self._body.prepare()
-            guard.enable()
+            guard.enable(self._body.prepare)
         except DepError as error:
             raise DepError(f"not enabled: {error}") from error
         return f"enabled; the arm blends in over {BLEND_IN:g} s"

@@ -1,6 +1,7 @@
 """What a recording says about one arm, as arrays on one time axis."""
 
 from array import array
+from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -104,10 +105,12 @@ def _choose(arms: dict[str, "_Arm"], namespace: str | None) -> "_Arm":
 @dataclass
 class _Rows:
     arrivals: "array[int]" = field(default_factory=lambda: array("q"))
+    stamps: "array[int]" = field(default_factory=lambda: array("q"))
     values: "array[float]" = field(default_factory=lambda: array("d"))
 
-    def add(self, arrival: int, values: Any) -> None:
+    def add(self, arrival: int, message: Any, values: Any) -> None:
         self.arrivals.append(arrival)
+        self.stamps.append(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec)
         self.values.frombytes(np.asarray(values, np.float64).tobytes())
 
 
@@ -115,9 +118,9 @@ class _Arm:
     """Collects the messages of one namespace."""
 
     def __init__(self) -> None:
-        self.stamps = array("q")  # Those of the lengths.
         self._muscles: list[str] = []
         self._rows: dict[str, _Rows] = defaultdict(_Rows)
+        self.stamps = self._rows["tendon_lengths"].stamps
         self._events: list[tuple[int, str]] = []
         self._known: dict[str, object] = {}
 
@@ -125,7 +128,8 @@ class _Arm:
         if _TYPES[name] == _JOINTS:
             self._take_joints(name, arrival, message)
         elif name == "sim/hand":
-            self._rows[name].add(arrival, (message.point.x, message.point.y, message.point.z))
+            point = message.point
+            self._rows[name].add(arrival, message, (point.x, point.y, point.z))
         elif name == "dep/weights":
             self._take_weights(arrival, message)
         elif name == "snapshots/events":
@@ -150,12 +154,11 @@ class _Arm:
             return  # The controller dropped it too.
         if name == "tendon_lengths":
             self._muscles = self._muscles or message.name
-            self.stamps.append(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec)
         if message.name != self._muscles:
             by_name = dict(zip(message.name, values, strict=True))
             values = [by_name.get(muscle, np.nan) for muscle in self._muscles]
         if self._muscles:
-            self._rows[name].add(arrival, values)
+            self._rows[name].add(arrival, message, values)
 
     def _take_weights(self, arrival: int, message: Any) -> None:
         count = len(message.muscles)
@@ -167,7 +170,7 @@ class _Arm:
         blocks = np.zeros((count + 1, 2, count + 1))
         given = message.data.reshape(count, -1, count) if count else blocks[:0, :, :0]
         blocks[:count, : given.shape[1], :count] = given
-        self._rows["dep/weights"].add(arrival, blocks[order][:, :, order])
+        self._rows["dep/weights"].add(arrival, message, blocks[order][:, :, order])
 
     def result(self) -> tuple[tuple[str, ...], Series, Series, Series, Series, Series, list[Event]]:
         # Stamps repeat while a simulator waits, and start again when it is reset.
@@ -179,9 +182,24 @@ class _Arm:
             times: Array = elapsed[np.maximum(readings.searchsorted(arrivals, "right") - 1, 0)]
             return times
 
+        order = np.argsort(self.stamps, kind="stable")
+        stamps = np.asarray(self.stamps)[order]
+
+        def stamped_time(rows: _Rows) -> Array:
+            """A recorder may write topics in any order, so a reading's stamp counts first."""
+            times = time_of(rows.arrivals)
+            first, end = (stamps.searchsorted(rows.stamps, side) for side in ("left", "right"))
+            times[end > first] = elapsed[order[first[end > first]]]
+            for row in np.flatnonzero(end - first > 1):  # Repeated: take the nearest in arrival.
+                alike, arrival = order[first[row] : end[row]], rows.arrivals[row]
+                after = bisect(alike, arrival, key=readings.__getitem__)
+                near = alike[max(after - 1, 0) : after + 1]
+                times[row] = elapsed[near[abs(readings[near] - arrival).argmin()]]
+            return times
+
         def series(name: str, *shape: int) -> Series:
             rows = self._rows[name]
-            time = elapsed if name == "tendon_lengths" else time_of(rows.arrivals)
+            time = elapsed if name == "tendon_lengths" else stamped_time(rows)
             last = np.diff(time, append=np.inf) > 0
             return Series(time[last], np.frombuffer(rows.values).reshape(-1, *shape)[last])
 

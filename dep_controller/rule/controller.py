@@ -8,7 +8,7 @@ import numpy as np
 
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
-from dep_controller.rule.dep import Dep
+from dep_controller.rule.dep import Dep, squashed
 from dep_controller.rule.history import with_delayed
 from dep_controller.rule.settings import Settings
 
@@ -47,7 +47,6 @@ class Controller:
         # A snapshot's weights act as they were saved, until learning moves C.
         self._recalled: Array | None = None
         self._fade: _Fade | None = None
-        self._mean: Array | None = None  # Of x; None until there has been a high-pass.
 
     @property
     def settings(self) -> Settings:
@@ -82,7 +81,7 @@ class Controller:
         self, lengths: Array, forces: Array, *, paused: bool = False, after_gap: bool = False
     ) -> Array:
         """Commands in [-1, 1] for normalised lengths l and forces f. `paused` freezes C."""
-        self.dep.observe(self._centred(lengths + self._beta() * forces), after_gap=after_gap)
+        self.dep.observe(self.dep.centred(lengths + self._beta() * forces), after_gap=after_gap)
         if self.settings.learning and not paused:
             self.dep.learn()
             self._recalled = None
@@ -91,14 +90,14 @@ class Controller:
             if self._fade.done >= self._fade.steps:
                 self._fade = None
         if self._fade is None and self._recalled is None:
-            return self._squashed(self.dep.drive())
+            return squashed(self.dep.drive(), self._amplitude())
         assert self.dep.history is not None
         past = self.dep.history
         drive = np.zeros(self.dep.motors)
         for delay, weights in self._mixture().items():
             past.reach_back(delay)
             drive += weights @ with_delayed(past.x, delay)
-        return self._squashed(drive)
+        return squashed(drive, self._amplitude())
 
     def configure(self, **changes: Any) -> None:
         """Change settings. Refused ones change nothing."""
@@ -165,19 +164,3 @@ class Controller:
     def _amplitude(self) -> float:
         new, fade = self.settings.amplitude, self._fade
         return new if fade is None else new + fade.share * (fade.amplitude - new)
-
-    def _squashed(self, drive: Array) -> Array:
-        """A lower ceiling with the same slope shrinks the motion; less gain would stall it."""
-        amplitude = self._amplitude()
-        return np.tanh(drive) if amplitude == 1 else amplitude * np.tanh(drive / amplitude)
-
-    def _centred(self, x: Array) -> Array:
-        """x less its running mean. When the high-pass is switched off, the mean fades away."""
-        seconds, rate = self.settings.highpass, self.settings.rate
-        if self._mean is None:
-            if not seconds:
-                return x
-            self._mean = x if self.dep.history is None else np.zeros_like(x)
-        goal = x if seconds else 0.0
-        self._mean = self._mean + (goal - self._mean) / (1 + (seconds or SETTING_TRANSITION) * rate)
-        return x - self._mean

@@ -14,6 +14,12 @@ from dep_controller.rule.history import History, with_delayed
 from dep_controller.rule.settings import Settings
 
 MAX_INPUT = 1e4  # Inputs are of order 1. Below this, |C|^2 stays finite even in float32.
+_MEAN_FADE = 1.0  # s
+
+
+def squashed(drive: Array, amplitude: float) -> Array:
+    """A lower ceiling with the same slope shrinks the motion; less gain would stall it."""
+    return np.tanh(drive) if amplitude == 1 else amplitude * np.tanh(drive / amplitude)
 
 
 class Dep:
@@ -33,10 +39,11 @@ class Dep:
         model: The inverse model from sensors to motors, (motors, sensors); one to one if
             omitted. M is [model, delayed_model * model].
         dtype: float64 or float32.
-        settings: Any field of `Settings`.
+        settings: Any field of `Settings`. `beta` is for whoever forms x from two sensors.
     """
 
     history: History | None
+    _mean: Array | None  # Of x; None until there has been a high-pass.
 
     def __init__(
         self,
@@ -65,10 +72,22 @@ class Dep:
 
     def step(self, x: ArrayLike) -> Array:
         """Take sensor values (..., sensors), learn, and return commands (..., motors)."""
-        self.observe(x)
-        if self.settings.learning:
+        s = self.settings
+        self.observe(self.centred(self._checked(x)) if s.highpass or self._mean is not None else x)
+        if s.learning:
             self.learn()
-        return np.tanh(self.drive())
+        return squashed(self.drive(), s.amplitude)
+
+    def centred(self, x: Array) -> Array:
+        """x less its running mean. When the high-pass is switched off, the mean fades away."""
+        seconds, rate = self.settings.highpass, self.settings.rate
+        if self._mean is None:
+            if not seconds:
+                return x
+            self._mean = x if self.history is None else np.zeros_like(x)
+        goal = x if seconds else 0.0
+        self._mean = self._mean + (goal - self._mean) / (1 + (seconds or _MEAN_FADE) * rate)
+        return x - self._mean
 
     def observe(self, x: ArrayLike, *, after_gap: bool = False) -> None:
         """Take in one step's sensor values. A jump `after_gap` is not taken for a velocity."""
@@ -130,7 +149,7 @@ class Dep:
 
     def reset(self) -> None:
         """Return to C = 0 with no past. The next input may have other batch axes."""
-        self.history = None
+        self.history = self._mean = None
         self._lay_out(np.zeros((self.motors, self._columns)), ())
 
     def _lay_out(self, C: Array, batch: tuple[int, ...]) -> None:

@@ -20,11 +20,15 @@ class Errands:
         self.client = Client(namespace, network, timeout)
         self._thread = ThreadPoolExecutor(1)
         self._closed = False
+        self._round = 0
 
     def run(self, errand: Errand, outcome: viser.GuiHtmlHandle) -> None:
         """Show the errand's message, or why it failed, in `outcome`."""
+        given_in = self._round
 
         def attempt() -> None:
+            if given_in != self._round:
+                return
             try:
                 colour, text = GREY, errand(self.client)
             except DepError as error:
@@ -36,6 +40,10 @@ class Errands:
 
         if not self._closed:
             self._thread.submit(attempt).add_done_callback(lambda f: f.cancelled() or f.result())
+
+    def abandon(self) -> None:
+        """Drop the errands that have not begun."""
+        self._round += 1
 
     def on_click(
         self, button: viser.GuiButtonHandle, errand: Errand, outcome: viser.GuiHtmlHandle

@@ -93,6 +93,8 @@ class Modes:
         return str(client.call(srv.GuideHand, "sim/guide", pattern=self._pattern.value).message)
 
     def _save(self, client: Client) -> str:
+        if not client.setting("kappa"):
+            raise DepError("kappa is 0, so this mode would not move; raise it first")
         name, overwrite = self._name.value.strip(), bool(self._overwrite.value)
         request = {"name": name, "note": self._note.value, "overwrite": overwrite}
         client.call(srv.SaveSnapshot, "snapshots/save", **request)

@@ -39,7 +39,7 @@ def serve(
         live, gui = Live(), server.gui
 
         gui.configure_theme(show_logo=False, show_share_button=False)
-        stage, switch = Stage(server, live, grab), Switch(gui, live, urgent, grab)
+        stage, switch = Stage(server, live, grab), Switch(gui, live, urgent, errands, grab)
         signals, panel = Signals(gui, live), gui.add_panel()
         with panel.add_tab("Modes"):
             modes = Modes(gui, live, errands)

@@ -26,14 +26,16 @@ _ESCAPE_KEY = """<img hidden src="data:," onerror="window.addEventListener('keyd
 class Switch:
     """The main panel. Its errands are its own, so that a stop never waits behind a save."""
 
-    def __init__(self, gui: viser.GuiApi, live: Live, errands: Errands, grab: Grab) -> None:
-        self._live, self._grab = live, grab
-        for service in ("arm/stop", "arm/enable"):
+    def __init__(
+        self, gui: viser.GuiApi, live: Live, errands: Errands, others: Errands, grab: Grab
+    ) -> None:
+        self._live, self._others, self._grab = live, others, grab
+        for service in ("arm/stop", "arm/enable", "snapshots/stop"):
             errands.client.connect(Trigger, service)
         button = gui.add_button("STOP (Esc)", color="red", icon=viser.Icon.HAND_STOP)
         self._enable = gui.add_button("Enable", color="green", disabled=True)
         self._state = gui.add_html("")
-        outcome = gui.add_html("")
+        self._outcome = outcome = gui.add_html("")
         gui.add_html(SHEET + _ALWAYS_OPEN + _ESCAPE_KEY)
         errands.on_click(button, self._stop, outcome)
         errands.on_click(self._enable, lambda client: client.trigger("arm/enable"), outcome)
@@ -46,6 +48,9 @@ class Switch:
 
     def _stop(self, client: Client) -> str:
         self._grab.release()
+        if self._live.unguarded:  # Nothing latches, so a recall that is on its way would undo it.
+            self._others.abandon()
+            self._others.run(lambda late: stop(late, self._live), self._outcome)
         return stop(client, self._live)
 
 
@@ -53,5 +58,8 @@ def stop(client: Client, live: Live) -> str:
     """Hold the arm or, where no guard can, take the gain away."""
     if client.connect(Trigger, "arm/stop").service_is_ready() or not live.unguarded:
         return client.trigger("arm/stop")
-    client.configure(kappa=0.0)
+    try:
+        client.trigger("snapshots/stop")  # The next step of a sequence would bring its gain back.
+    finally:
+        client.configure(kappa=0.0)
     return "kappa is 0; raise it under Settings to go on"

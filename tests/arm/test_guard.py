@@ -61,6 +61,15 @@ def test_enable_needs_fresh_targets():
         bench.guard.enable()
 
 
+def test_a_body_is_prepared_only_for_an_enable_that_the_guard_allows():
+    bench, prepared = Bench(enabled=False), []
+    with pytest.raises(DepError):
+        bench.guard.enable(lambda: prepared.append("too early"))
+    bench.run(0.1, wanted=[0, 0])
+    bench.guard.enable(lambda: prepared.append("in time"))
+    assert prepared == ["in time"]
+
+
 def test_enable_blends_in_from_the_measured_position_over_two_seconds():
     bench = Bench(enabled=False)
     bench.lengths[:] = -0.004

@@ -79,7 +79,7 @@ def test_gazebos_own_controls_pause_step_and_reset_every_node(start_graph):
 
     from dep_controller.srv import SaveSnapshot
 
-    running = start_graph(arm="gazebo", paused=True)
+    running = start_graph(arm="gazebo", lockstep=True, paused=True)
     client, simulation = running.client, running.simulation()
     ticks = running.record(Clock, "clock")
 

@@ -1,5 +1,6 @@
 """Recordings that an independent library wrote, in the layouts of `ros2 bag record`."""
 
+import itertools
 import math
 
 import numpy as np
@@ -59,6 +60,22 @@ def test_the_layouts_of_rosbag2_give_the_same_signal(tmp_path, plugin, compressi
 def test_time_runs_on_through_a_pause_and_a_reset(tmp_path):
     recording = Recording.load(write_bag(tmp_path / "bag", [100, 101, 101, 101, 102, 0, 1, 2]))
     assert recording.lengths.time == pytest.approx([0, 0.01, 0.02, 0.03, 0.04])
+
+
+def test_rows_are_placed_by_their_stamps_however_late_they_were_written(tmp_path):
+    steps = [*range(40), *range(20)]  # With a reset.
+    with Writer(tmp_path / "bag", version=9, storage_plugin=StoragePlugin.MCAP) as writer:
+        topics = ("/tendon_lengths", "/spring_sensors")
+        outlets = [writer.add_connection(topic, JOINTS, typestore=TYPES) for topic in topics]
+        clock = itertools.count(10**18, 1000)
+        for start, outlet, offset in itertools.product(range(0, 60, 5), outlets, range(5)):
+            writer.write(
+                outlet, next(clock), joints(steps[start + offset], ["a"], [start + offset])
+            )
+    recording = Recording.load(tmp_path / "bag")
+    assert len(recording.tensions.time) == 59
+    assert np.array_equal(recording.tensions.time, recording.lengths.time)
+    assert np.array_equal(recording.tensions.values, 1000 * recording.lengths.values)
 
 
 def test_split_files_are_joined_in_order_and_a_cut_one_is_read_to_its_end(tmp_path):

@@ -85,8 +85,10 @@ def test_a_run_is_recorded_whole(start_graph, namespace, tmp_path):
 
 
 def test_a_kill_or_a_full_disk_ends_a_recording_and_not_the_arm(start_graph, tmp_path):
+    from dep_controller.nodes.recorder import INTERVAL
     from dep_controller.nodes.supervisor import Supervisor
 
+    assert INTERVAL <= 0.5  # The waits below are patient, so they do not bound what a kill loses.
     full, killed = tmp_path / "full.mcap", tmp_path / "killed.mcap"
     running = start_graph(lockstep=True, paused=True, record=str(full))
     with Supervisor([running.graph.onlooker("second", "record", killed)]) as second:

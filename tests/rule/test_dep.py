@@ -134,6 +134,15 @@ def test_weights_are_what_acts_with_the_current_columns_first():
     assert_allclose(np.linalg.norm(dep.weights, axis=1), 0.6, rtol=1e-4)
 
 
+def test_amplitude_caps_the_commands_and_a_high_pass_removes_an_offset():
+    inputs = np.random.default_rng(0).uniform(-1, 1, (60, 3))
+    capped, centred, shifted = Dep(3, amplitude=0.1), Dep(3, highpass=2), Dep(3, highpass=2)
+    assert 0.09 < max(abs(capped.step(x)).max() for x in inputs) <= 0.1
+    assert_allclose(
+        [shifted.step(x + 5) for x in inputs], list(map(centred.step, inputs)), atol=1e-9
+    )
+
+
 def test_float32_stays_float32():
     dep = Dep(3, dtype=np.float32)
     for x in np.random.default_rng(0).uniform(-1, 1, (20, 3)):

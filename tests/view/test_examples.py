@@ -74,6 +74,14 @@ def test_an_own_body_moves_only_once_enabled(start_graph):
         ("class Mine: ...", "unknown subclass of Body 'Mine'"),
         ("class Mine(Body): ...", "must define both read and write"),
         ("class Mine(Body): read = write = print", r"must take the arguments \(arm, port\)"),
+        (
+            (
+                "import time, numpy\nfrom dep_controller.arm.body import Reading\n"
+                "class Mine(Body):\n __init__ = write = lambda *_: None\n"
+                " read = lambda _: Reading(time.time(), *numpy.zeros((3, 9)))"
+            ),
+            r"by time\.monotonic",
+        ),
         ("class Mine(Body): __init__ = read = write = lambda *_: None", "array of 9 values"),
     ],
 )
