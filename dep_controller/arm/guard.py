@@ -148,7 +148,7 @@ class Guard:
         assert self._command is not None
         # Start from the last command, so that a muscle that gave way does not pull back.
         goal = self._within_window(self._command)
-        return np.maximum(goal, self._anchor - self.arm.limits.take_up)
+        return _clip(goal, self._anchor - self.arm.limits.take_up, np.inf)
 
     def _within_window(self, goal: Array) -> Array:
         # Where the two disagree the floor wins: slack is what dislocates the shoulder.
