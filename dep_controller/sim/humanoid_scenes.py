@@ -11,7 +11,7 @@ from dep_controller.sim.humanoid import SERVOS, SHOULDER_WIDTH, SIDES, Humanoid,
 from dep_controller.sim.markup import add
 
 TIME_STEP = 0.004  # s
-FRICTION = 1.0
+CRAWLING_FRICTION = 0.7
 CRANK, WHEEL_INERTIA, WHEEL_DAMPING = 0.14, 0.5, 0.1  # m, kg m^2, N m s
 _ORANGE, _GREY = (0.8, 0.45, 0.15), (0.6, 0.6, 0.6, 1)
 _SEAT = 0.55  # m, the height of a seated pelvis
@@ -28,26 +28,31 @@ CRANKING = SEATED | {
     "arm_spread": SERVOS["arm_spread"]._replace(centre=0.0, reach=0.3),
     "elbow": SERVOS["elbow"]._replace(centre=1.4),
 }
-PRONE = _posture(arm_swing=2.0, elbow=0.9, leg_spread=0.45, knee=0.9)
+# With a longer reach of the legs, more of the gaits are lopsided and go in circles.
+PRONE = _posture(arm_swing=2.0, elbow=0.9) | {
+    "leg_swing": SERVOS["leg_swing"]._replace(reach=0.45),
+    "leg_spread": SERVOS["leg_spread"]._replace(centre=0.45, reach=0.15),
+    "knee": SERVOS["knee"]._replace(centre=0.9, reach=0.4),
+}
 GUARDED = _posture(arm_swing=0.9, arm_spread=0.2, elbow=1.3, leg_swing=0.3, knee=0.7)
 
 
 class _Scene:
     """A model file in the making."""
 
-    def __init__(self, *robots: Humanoid) -> None:
+    def __init__(self, *robots: Humanoid, friction: float = 1.0) -> None:
         self.robots, self.root = robots, ET.Element("mujoco")
         add(self.root, "compiler", angle="radian")
         add(self.root, "option", timestep=TIME_STEP, tolerance=1e-4)
         default = add(self.root, "default")
-        add(default, "geom", contype=0, conaffinity=0, rgba=_GREY, friction=FRICTION)
+        add(default, "geom", contype=0, conaffinity=0, rgba=_GREY, friction=friction)
         self.world, actuators = add(self.root, "worldbody"), add(self.root, "actuator")
         for robot in robots:
             robot.build(self.world, actuators)
 
-    def floor(self, half_width: float, **more: object) -> None:
+    def floor(self, half_width: float) -> None:
         size, pale = (half_width, half_width, 1), (0.93, 0.93, 0.9, 1)
-        add(self.world, "geom", type="plane", size=size, rgba=pale, conaffinity=_SOLID, **more)
+        add(self.world, "geom", type="plane", size=size, rgba=pale, conaffinity=_SOLID)
 
     def ropes(self, height: float, stiffness: float, length: float) -> None:
         """Hang each robot by its shoulders."""
@@ -85,7 +90,8 @@ def _face_to_face(distance: float, height: float, *, solid: bool = False, **comm
 
 def ground() -> Any:
     """One robot, face down on a flat floor."""
-    scene = _Scene(Humanoid("a", (0, 0, 0.5), (0, math.pi / 2, 0), servos=PRONE, layer=2))
+    robot = Humanoid("a", (0, 0, 0.5), (0, math.pi / 2, 0), servos=PRONE, layer=2)
+    scene = _Scene(robot, friction=CRAWLING_FRICTION)
     scene.floor(0)
     return scene.compiled()
 
