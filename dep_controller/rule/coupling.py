@@ -4,7 +4,6 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
@@ -13,7 +12,7 @@ from dep_controller.errors import DepError
 class Side(NamedTuple):
     """How one body's sensors reach the rule."""
 
-    weight: ArrayLike = 1.0  # Negative inverts them, and 0 hides them. A column: one per robot.
+    weight: float | Array = 1.0  # Negative inverts, 0 hides. A column holds one per robot.
     delay: int = 0  # steps
 
 

@@ -34,7 +34,8 @@ class SightedController(Controller):
         self.weight = weight
         steps = round(delay * settings.rate)
         self._coupling = Coupling(other=Side(delay=steps))
-        self._reading, self._seen = np.zeros((2, 2, muscles))  # Each holds l and f.
+        self._reading: Array = np.zeros((2, muscles))  # l and f
+        self._seen = self._reading
         self._steps_to_silence = 0
         self._faded = deque([0.0], maxlen=steps + 1)  # The weights of the readings on their way.
 

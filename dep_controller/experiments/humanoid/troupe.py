@@ -27,7 +27,6 @@ START_SPREAD = 0.4  # Of each joint's reach.
 BUILD_SPREAD = 0.05  # Each limb's mass and each servo's damping differ by up to this share.
 PUSH_FORCE, PUSH_TIME = 100.0, 0.4  # N, s
 NOISE_TIME = 0.2  # s for which the noise of a control run is correlated
-_ARM_ONLY = {"beta", "highpass", "amplitude"}
 _LIMBS = ("left_forearm", "right_forearm", "left_shank", "right_shank")
 
 
@@ -44,8 +43,8 @@ class Tuning(NamedTuple):
 
     def settings(self, changes: Changes) -> Settings:
         """With the user's changes on top. A preset among them replaces the tuning."""
-        if idle := _ARM_ONLY & changes.keys():
-            raise DepError(f"{min(idle)}: acts only on the arm")
+        if "beta" in changes:
+            raise DepError("beta: weighs the arm's springs, and a humanoid has none")
         return settings_from(changes, "arm-paper", **{} if "preset" in changes else self._asdict())
 
 
