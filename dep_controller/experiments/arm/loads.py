@@ -69,6 +69,17 @@ def _shake(direction: str, solid: bool, seed: int, changes: Changes) -> Outcome:
     return subject.outcome(loop, (start, late), [Verdict(alignment, margin, {"size": size})])
 
 
+def _plot_swing(axes: Any, _: Trial, trace: Arrays) -> None:
+    late = trace["time"] > trace["time"][-1] - 6
+    time, targets = trace["time"][late], trace["targets"][late]
+    busiest = targets[:, targets.std(0).argmax()]
+    axes.plot(time, 100 * (busiest - busiest.mean()), "0.6", linewidth=1, label="a target, cm")
+    for hinge, angles in enumerate(trace["object"][late].T):
+        axes.plot(time, angles, "C0", linewidth=1, label=None if hinge else "hinges, rad")
+    axes.set(xlabel="time, s", ylim=(-1.2, 1.2))
+    axes.legend(ncols=2, fontsize=7, loc="upper center")
+
+
 def _plot_hand(axes: Any, _: Trial, trace: Arrays) -> None:
     late = trace["time"] > trace["time"][-1] - 6
     axes.plot(trace["time"][late], trace["hand"][late] - HOME, linewidth=1, label=["x", "y", "z"])
@@ -88,7 +99,7 @@ PENDULUM = Experiment(
         for control in ("", "rigid", "blind")
         for length in PENDULUM_LENGTHS
     ],
-    plot=_plot_hand,
+    plot=_plot_swing,
     check=check,
     film=(-3.5, 0.0),
 )
