@@ -12,6 +12,11 @@ SLACK = 1.0  # N
 OVERLOAD_TIME = 0.5  # s that paying out has to bring relief
 SLACK_TIME = 0.3  # s that reeling in has to find the tendon, at the least
 SNAP = 15.0  # N lost from one reading to the next; a guiding hand takes longer.
+_SNAPPED = "; has the tendon snapped?"
+_AT_END = (
+    " with the winch at the end of its travel; lead the arm back, or raise limits.travel. "
+    "If that does not tighten it, the tendon has snapped"
+)
 
 
 class Monitor:
@@ -20,6 +25,7 @@ class Monitor:
     def __init__(self, arm: ArmFile) -> None:
         self._muscles = arm.muscles
         self._overload = arm.limits.overload
+        self._reeled_in = -0.95 * arm.limits.travel
         # A hand can outrun a slow winch, so slack that came gradually is given time to go.
         self._reeling_time = max(SLACK_TIME, arm.limits.travel / arm.limits.speed)
         self._tensions = [0.0] * len(arm.muscles)
@@ -58,7 +64,8 @@ class Monitor:
                 if driven or abrupt:
                     slack[muscle] = since, abrupt
                     if now - since >= (patience := SLACK_TIME if abrupt else self._reeling_time):
-                        cause = f"slack for {patience:.1f} s; has the tendon snapped?"
-                        faults.append(Fault(cause, muscle, suspect=True))
+                        at_end = not abrupt and length <= self._reeled_in
+                        cause = f"slack for {patience:.1f} s{_AT_END if at_end else _SNAPPED}"
+                        faults.append(Fault(cause, muscle, suspect=not at_end))
         self._overloaded_since, self._slack = overloaded, slack
         return faults

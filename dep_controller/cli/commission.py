@@ -122,7 +122,7 @@ def scan(port: str, arm_file: str, listen: int) -> None:
         found = survey(network)
     width = max(len(name) for name in ("muscle", *network.arm.muscles))
     click.echo(f"{'muscle':{width}}  node  frames/s  {'mode':14}  duty")
-    for board, (muscle, rate, config, _) in zip(network.boards, found.findings, strict=True):
+    for board, (muscle, rate, config, *_) in zip(network.boards, found.findings, strict=True):
         mode, duty = (config.show("mode"), f"{config.positive_duty:g} %") if config else "--"
         click.echo(f"{muscle:{width}}  {board.board.node:4}  {rate:8.0f}  {mode:14}  {duty}")
     click.echo("\n".join(found.complaints + found.notes) or "All boards match the arm file.")
@@ -133,7 +133,7 @@ def scan(port: str, arm_file: str, listen: int) -> None:
 @click.argument("muscles", nargs=-1)
 @_port
 @click.option("--uart", metavar="PATH", help="Use one board's micro-USB port instead of CAN.")
-@_any_file
+@_own_file
 @click.option("--restore", type=Path, metavar="FILE", help="Write back what an earlier run kept.")
 @_yes
 def configure(
@@ -154,6 +154,8 @@ def configure(
     from dep_controller.myorobotics.link import Clock
     from dep_controller.myorobotics.survey import survey
 
+    if not arm_file:
+        raise DepError("--arm-file is empty; the default arm would take every board's gain")
     described, person = _load(arm_file), Terminal(yes=yes)
     for muscle in set(muscles) - set(described.muscles):
         raise unknown("muscle", muscle, described.muscles)
@@ -162,19 +164,27 @@ def configure(
     wanted = boards.plan(described, muscles)
     if restore:
         wanted[muscles[0]] = boards.read_backup(restore)
+    fit = boards.exactly if restore else boards.cautiously
+    limp: list[str] = []
     if uart:
         [(muscle, config)] = wanted.items()
-        boards.configure_by_uart(uart, muscle, config, person, Clock(), exactly=bool(restore))
-        return
-    with _network(described, port) as network:
-        if not muscles:
-            found = survey(network)
-            for problem in found.problems:
-                person.tell(f"Note: {problem}")
-            amiss = tuple(f.muscle for f in found.findings if f.problem or f.config is None)
-            wanted = boards.plan(described, amiss)
-        boards.configure_by_can(network, wanted, person, exactly=bool(restore))
-    person.tell("Done." if wanted else "All boards match the arm file already.")
+        stored = {muscle: boards.configure_by_uart(uart, muscle, config, person, Clock(), fit)}
+    else:
+        with _network(described, port) as network:
+            if not muscles:
+                found = survey(network)
+                for problem in found.problems:
+                    person.tell(f"Note: {problem}")
+                # A power cycle would give a board that ran away its gain back.
+                limp = [f.muscle for f in found.findings if f.needs_calibration]
+                amiss = [f.muscle for f in found.findings if f.problem or f.config is None]
+                wanted = boards.plan(described, tuple(m for m in amiss if m not in limp))
+            stored = boards.configure_by_can(network, wanted, person, fit)
+    limp += [muscle for muscle, config in stored.items() if not (config.p_gain or restore)]
+    if limp:
+        person.tell(f"No gain yet for {', '.join(limp)}; now run `dep arm calibrate`.")
+    else:
+        person.tell("Done." if stored else "All boards match the arm file already.")
 
 
 @arm.command()

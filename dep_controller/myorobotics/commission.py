@@ -9,14 +9,14 @@ import numpy as np
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.errors import DepError
 from dep_controller.myorobotics import codec
-from dep_controller.myorobotics.configure import configure_by_can, plan
+from dep_controller.myorobotics.configure import as_measured, configure_by_can, plan
 from dep_controller.myorobotics.conversation import Person
 from dep_controller.myorobotics.directions import find_signs
 from dep_controller.myorobotics.driver import require_calibration
 from dep_controller.myorobotics.homing import Homing
 from dep_controller.myorobotics.motions import SPEED, Muscle, Muscles
 from dep_controller.myorobotics.network import Network
-from dep_controller.myorobotics.survey import DIRECTION_FIELDS, survey
+from dep_controller.myorobotics.survey import DIRECTION_FIELDS, PROBE_DUTY, survey
 from dep_controller.myorobotics.winch import Lasting
 
 LIGHT = 8.0  # N; the tendons stay taut, and a hand can still place the arm.
@@ -50,8 +50,16 @@ def release(network: Network, person: Person) -> None:
     person.wait_for(_SUPPORT, network.step)
     with Muscles(network, sound) as muscles:
         muscles.run(*(muscle.relax() for muscle in muscles.all))
+    doubts = []
     if left := [board.muscle for board in network.boards if board not in sound]:
-        raise DepError(f"{', '.join(left)} may still be taut; the other tendons are slack")
+        doubts.append(f"{', '.join(left)} may still be taut")
+    if mute := [muscle.name for muscle in muscles.all if not muscle.spring_answered]:
+        doubts.append(
+            f"{', '.join(mute)}: the spring never changed, so the tendon was slack already, or "
+            "its sensor is stuck and it is still taut; feel it before you unhook anything"
+        )
+    if doubts:
+        raise DepError("; ".join(doubts) + ". Any other tendon is slack")
 
 
 def calibrate(network: Network, person: Person, save: Callable[[ArmFile], None]) -> None:
@@ -85,13 +93,7 @@ def _calibrate_directions(
     # What the file says of the signs is not trusted here: that may be why we were called.
     unknown = dict.fromkeys(("encoder", "winding", "spring"))
     arm = network.arm.with_boards(dict.fromkeys(network.arm.muscles, unknown))
-    network = Network(arm, network.link, network.clock)
-    person.wait_for(_SUPPORT, network.step)
-    for _ in range(3):
-        network.link.send([board.gain(codec.P_GAIN, 0) for board in network.boards])
-        network.step()
-    found = survey(network, ignore=DIRECTION_FIELDS)
-    found.insist()
+    network = _make_harmless(Network(arm, network.link, network.clock), person)
     signs = {}
     with Muscles(network) as muscles:
         for board in network.boards:
@@ -102,13 +104,37 @@ def _calibrate_directions(
     save(arm)
 
     network = Network(arm, network.link, network.clock)
+    person.tell("The boards must now store their directions. Keep the arm supported.")
+    configure_by_can(network, plan(arm, arm.muscles), person, as_measured)
+    survey(network).insist()
+    return network
+
+
+def _make_harmless(network: Network, person: Person) -> Network:
+    """Leave every board verified to have no gain and the probe's duty, or raise.
+
+    If we die in a probe, the duty that a board has stored is all that limits its winch.
+    """
+    arm = network.arm
+    found = survey(network, ignore=DIRECTION_FIELDS)
+    # A repaired board is best left off until we can catch it in its boot window.
+    on = [f for f in found.findings if f.rate or f.config or found.notes or found.problems]
+    found._replace(findings=on).insist()
+    person.wait_for(_SUPPORT, network.step)
+
     wanted = plan(arm, arm.muscles)
-    for muscle, _, config, _ in found.findings:
-        if config and set(config.differences(wanted[muscle])) <= {"p_gain", "i_gain"}:
-            del wanted[muscle]
+    # A dump shows the gains in RAM. The duty tells what is stored, unless the arm's own is as low.
+    in_ram = {"i_gain"} if arm.winches.duty == PROBE_DUTY else {"i_gain", "p_gain"}
+    for finding in on:
+        if finding.config and set(finding.config.differences(wanted[finding.muscle])) <= in_ram:
+            del wanted[finding.muscle]
+    network = Network(arm, network.link, network.clock)  # The angles may change their sign.
     if wanted:
-        person.tell("The boards must now store their directions. Keep the arm supported.")
+        person.tell(f"{', '.join(wanted)} must first store no gain and {PROBE_DUTY:g} % duty.")
         configure_by_can(network, wanted, person)
+    for _ in range(3):
+        network.link.send([board.gain(codec.P_GAIN, 0) for board in network.boards])
+        network.step()
     survey(network).insist()
     return network
 

@@ -27,6 +27,8 @@ UART_BAUD = 57_600
 _GATHERING = 0.5  # s; of the 2 s window, spent on seeing who else wakes up.
 _AGAIN = "switch it off and on, and try again"
 
+Fit = Callable[[Config, Config], Config]  # From a board's old and wanted config, what to store.
+
 
 class Backup(Record, frozen=True):
     """A board's settings as its dump showed them, with floats to four decimals."""
@@ -55,14 +57,31 @@ def plan(arm: ArmFile, muscles: tuple[str, ...]) -> dict[str, Config]:
     return {muscle: wanted_config(arm.boards[muscle], arm.winches) for muscle in muscles}
 
 
+def exactly(_old: Config, wanted: Config) -> Config:
+    """For restoring a backup."""
+    return wanted
+
+
+def as_measured(old: Config, wanted: Config) -> Config:
+    """For calibration, which has just measured the board that has these ids."""
+    return wanted if (old.node, old.ids) == (wanted.node, wanted.ids) else harmless(wanted)
+
+
+def cautiously(old: Config, wanted: Config) -> Config:
+    """Never gives a board its first gain or another sign: the file's may be a former unit's."""
+    proven = old.p_gain and (old.mode, old.counts_per_turn) == (wanted.mode, wanted.counts_per_turn)
+    return as_measured(old, wanted) if proven else harmless(wanted)
+
+
 def configure_by_can(
-    network: Network, wanted: Mapping[str, Config], person: Person, *, exactly: bool = False
-) -> None:
+    network: Network, wanted: Mapping[str, Config], person: Person, fit: Fit = cautiously
+) -> dict[str, Config]:
     """Configure boards as they wake up. Those with their own ids may all do so at once.
 
-    Unless `exactly` is set, a board that is new to its muscle is made harmless.
+    Returns what each board now stores.
     """
     left, singly = dict(wanted), len(wanted) == 1
+    stored = {}
     network.wait(0.1)
     while left:
         unknown = [b.muscle for b in network.boards if b.muscle in left and not b.frames]
@@ -75,28 +94,24 @@ def configure_by_can(
         network.wait(_GATHERING)
         woken = _identify(network, left, called, person)
         singly |= not woken
-        stale = {m: wake for m, wake in woken.items() if not _is_right(wake.config, left[m])}
+        stale = {m: w for m, w in woken.items() if not _is_right(w.config, left[m], fit)}
         for muscle, wake in stale.items():
             _exchange(network, codec.hold_in_window(wake.node), muscle)
         olds = {muscle: _old_config(network, muscle, wake) for muscle, wake in stale.items()}
-        changes = {
-            m: (old, left[m] if exactly else _fitting(old, left[m])) for m, old in olds.items()
-        }
+        changes = {muscle: (old, fit(old, left[muscle])) for muscle, old in olds.items()}
         if changes:
             _review(changes, person, network.step)
         for muscle, wake in woken.items():
+            old = wake.config or olds[muscle]
+            stored[muscle] = fit(old, left.pop(muscle))
             if muscle in stale:
-                _write_by_can(network, muscle, wake.node, changes[muscle][1])
+                _write_by_can(network, muscle, wake.node, stored[muscle])
             person.tell(f"{muscle}: {'written and read back' if muscle in stale else 'is right'}")
-            del left[muscle]
+    return stored
 
 
-def _fitting(old: Config, wanted: Config) -> Config:
-    return wanted if (old.node, old.ids) == (wanted.node, wanted.ids) else harmless(wanted)
-
-
-def _is_right(config: Config | None, wanted: Config) -> bool:
-    return config is not None and not config.differences(wanted)
+def _is_right(config: Config | None, wanted: Config, fit: Fit) -> bool:
+    return config is not None and not config.differences(fit(config, wanted))
 
 
 def _identify(
@@ -159,9 +174,9 @@ def _write_by_can(network: Network, muscle: str, old_node: int, config: Config) 
 
 
 def configure_by_uart(
-    path: str, muscle: str, config: Config, person: Person, clock: Clock, *, exactly: bool = False
-) -> None:
-    """Configure the one board on a micro-USB cable."""
+    path: str, muscle: str, config: Config, person: Person, clock: Clock, fit: Fit = cautiously
+) -> Config:
+    """Configure the one board on a micro-USB cable. Returns what it now stores."""
     now, sleep = clock
     with closing(open_serial(path, UART_BAUD)) as port:
 
@@ -183,10 +198,10 @@ def configure_by_uart(
         person.switch(muscle)
         if (old := read_dump(PATIENCE)) is None:
             raise DepError(f"{muscle}: no readable settings came from {path}; is it the board's?")
-        if _is_right(old, config):
+        config = fit(old, config)
+        if not old.differences(config):
             person.tell(f"{muscle}: is right")
-            return
-        config = config if exactly else _fitting(old, config)
+            return config
         block = config.pack()
         sleep(0.15)  # The board clears its byte counter only after it has printed on CAN too.
         send(block[:1])  # From here on it waits for us.
@@ -196,6 +211,7 @@ def configure_by_uart(
         write_some(port, block[-1:])
         _verify(muscle, read_dump(3.0), config)
         person.tell(f"{muscle}: written and read back")
+        return config
 
 
 def _review(

@@ -23,7 +23,7 @@ class Signs(NamedTuple):
 
 
 def find_signs(muscles: Muscles, board: Telemetry) -> Signs:
-    """Probe a verified board that has no gain, and leave it holding as one of `muscles`."""
+    """Probe a board that is verified to be harmless, and leave it holding among `muscles`."""
     try:
         forth, back = _nudge(muscles, board, 1), _nudge(muscles, board, -1)
     finally:
@@ -46,7 +46,7 @@ def find_signs(muscles: Muscles, board: Telemetry) -> Signs:
 def _set_gain(muscles: Muscles, board: Telemetry, gain: float) -> None:
     network = muscles.network
     for _ in range(3):
-        network.link.send([board.gain(codec.P_GAIN, gain)])
+        network.link.send([board.gain(codec.P_GAIN, gain)], urgent=True)
         network.step()
 
 

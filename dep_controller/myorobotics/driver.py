@@ -55,13 +55,17 @@ class Myorobotics(Body):
         self._network, self._arm = network, network.arm
         found = survey(network)
         found.insist()
-        self._unhomed = list(self._arm.muscles)
         if isinstance(homing, dict):
-            homing, self._unhomed = Homing.stamp(network, homing), []
-        elif homing:
-            self._unhomed = [f.muscle for f in found.findings if not homing.holds_for(f.config)]
+            homing, marked = Homing.stamp(network, homing), set(self._arm.muscles)
+        else:
+            marked = {f.muscle for f in found.findings if homing and homing.holds_for(f.config)}
         # The last board to print its config has only just taken up reporting again.
         network.wait(DUMP_TIME, lambda: all(b.is_talking(network.now) for b in network.boards))
+        self._unhomed = [
+            board.muscle
+            for board, finding in zip(network.boards, found.findings, strict=True)
+            if board.muscle not in marked or board.booted_at >= finding.asked_at
+        ]
 
         hardware, boards = self._arm.winches, network.boards
         self._homing = homing or Homing(0, {b.muscle: Zero(b.count, b.spring) for b in boards})
@@ -72,8 +76,6 @@ class Myorobotics(Body):
         self._scales = hardware.metres_per_count * np.array([w.paying_out for w in self._winches])
         self._spring_signs = np.array([board.board.spring for board in boards], dtype=float)
         self._negative = [Lasting(0.05) for _ in boards]
-        for board in boards:
-            board.longest_gap = 0.0
         self._link = LinkWatch(network)
         self._link_fault: Fault | None = None
         self._faults: list[Fault | None] = [None] * len(boards)
@@ -82,7 +84,7 @@ class Myorobotics(Body):
         self._parked: set[Winch] = set()
         self._asked: Winch | None = None
         self._asked_at = -math.inf
-        self._prepared = self._closed = False
+        self._prepared = self._driven = self._closed = False
         undisturbed = abs(self._lengths()).max() < _UNDISTURBED
         self._confirmed = not self._homing.used and bool(undisturbed)
 
@@ -102,6 +104,7 @@ class Myorobotics(Body):
         for winch, own in zip(self._winches, self._faults, strict=True):
             if self._link_fault or (own and own.suspect):
                 self._parked.add(winch)
+                winch.target = None  # The board may never have got it.
         self._tend(now)
         stale = [bool(self._link.lost) or not board.is_talking(now) for board in boards]
         lengths[stale] = tensions[stale] = springs[stale] = np.nan
@@ -118,6 +121,7 @@ class Myorobotics(Body):
             return
         travel = self._arm.limits.travel
         targets = np.minimum(np.maximum(targets, -travel), travel)
+        self._driven = True
         self._aim((self._centres + targets / self._scales).tolist())
 
     def prepare(self) -> None:
@@ -164,8 +168,8 @@ class Myorobotics(Body):
         try:
             self.read()
             here = [float(board.count) for board in self._network.boards]
-            for _ in range(3 * any(winch.target is not None for winch in self._winches)):
-                self._aim(here)
+            for _ in range(3 * self._driven):
+                self._aim(here, urgent=True)
                 self._network.clock.sleep(0.002)
         finally:
             self._network.link.close()
@@ -175,9 +179,10 @@ class Myorobotics(Body):
         lengths: Array = (counts - self._centres) * self._scales
         return lengths
 
-    def _aim(self, counts: list[float]) -> None:
+    def _aim(self, counts: list[float], *, urgent: bool = False) -> None:
         now, pairs = self._network.now, zip(self._winches, counts, strict=True)
-        self._link.send([w.aim(now, count) for w, count in pairs if w not in self._parked])
+        frames = [w.aim(now, count) for w, count in pairs if w not in self._parked]
+        self._link.send(frames, urgent=urgent)
 
     def _check(
         self, now: float, winch: Winch, negative: Lasting, counts: float, tension: float
@@ -197,7 +202,9 @@ class Myorobotics(Body):
     def _tend(self, now: float) -> None:
         """Give first aid, and ask boards that were long unseen for their mark, one at a time."""
         network = self._network
-        self._link.send([f for w in self._winches if w.broken for f in w.first_aid(now)])
+        self._link.send(
+            [f for w in self._winches if w.broken for f in w.first_aid(now)], urgent=True
+        )
         if self._asked and (config := network.answer(self._asked.board.gains_id)):
             if not self._homing.holds_for(config):
                 self._asked.give_up("the board rebooted unseen; stop and run `dep arm home`")

@@ -45,12 +45,28 @@ class Link(ABC):
         """All that has arrived."""
 
     @abstractmethod
-    def send(self, frames: Sequence[Frame]) -> bool:
-        """Whether all were taken. The others are dropped: a late target is worse than none."""
+    def send(self, frames: Sequence[Frame], *, urgent: bool = False) -> bool:
+        """Whether all were taken. The others are dropped: a late target is worse than none.
+
+        `urgent` frames are first aid, which is queued for as long as the kernel has any room.
+        """
 
     @abstractmethod
     def close(self) -> None:
         """Let go of the device. Never raises."""
+
+
+def all_silent(name: str) -> str:
+    """What to tell the user when no board is heard.
+
+    Frames that nobody acknowledges stay queued, even past our exit, and only root can drop them.
+    Sending target 0 after them is no cure: if only the cable is out, the boards would obey it.
+    """
+    return (
+        f"every board fell silent on {name}; check the power and the CAN cable. Before the power "
+        "returns, replug the adapter or run hardware/can-up.sh: booting boards would obey the "
+        "targets that are still queued"
+    )
 
 
 def open_link(port: str, baud: int, clock: Clock) -> Link:

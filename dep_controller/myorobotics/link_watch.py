@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from dep_controller.arm.body import Fault, Health
 from dep_controller.myorobotics.codec import Frame
-from dep_controller.myorobotics.link import LinkLostError
+from dep_controller.myorobotics.link import LinkLostError, all_silent
 from dep_controller.myorobotics.network import STEP, Network
 from dep_controller.myorobotics.survey import ENOUGH
 from dep_controller.myorobotics.telemetry import SILENCE
@@ -44,7 +44,7 @@ class LinkWatch:
             self._heard_at = now
         refusing = self._refusing(now, self._refused)
         if now - self._heard_at >= SILENCE:
-            cause = f"every board fell silent on {name}; check the power and the CAN cable"
+            cause = all_silent(name)
         elif refusing:
             cause = f"{name} takes no more frames; is the bus off, or its queue too short?"
         elif network.has_rival:
@@ -53,12 +53,12 @@ class LinkWatch:
             return None
         return Fault(cause, suspect=True)
 
-    def send(self, frames: list[Frame]) -> None:
+    def send(self, frames: list[Frame], *, urgent: bool = False) -> None:
         """Send what there is room for."""
         self._refused = False
         if frames and not self.lost:
             try:
-                self._refused = not self._network.link.send(frames)
+                self._refused = not self._network.link.send(frames, urgent=urgent)
             except LinkLostError as error:
                 self._lose(error)
 

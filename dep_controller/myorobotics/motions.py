@@ -10,9 +10,9 @@ import numpy as np
 from dep_controller.arm import spring
 from dep_controller.errors import DepError
 from dep_controller.myorobotics.homing import Zero
-from dep_controller.myorobotics.link import LinkLostError
+from dep_controller.myorobotics.link import LinkLostError, all_silent
 from dep_controller.myorobotics.network import STEP, Network
-from dep_controller.myorobotics.telemetry import Telemetry
+from dep_controller.myorobotics.telemetry import SILENCE, Telemetry
 from dep_controller.myorobotics.winch import Winch
 
 Motion = Iterator[None]
@@ -39,6 +39,7 @@ class Muscle:
         self.stiffness = network.arm.stiffnesses[network.arm.muscles.index(self.name)]
         self.target = self._start = self.position
         self.relaxed: int | None = None  # The spring's count without tension.
+        self.spring_answered = False  # Whether it changed in `relax`.
         self.most_pull = np.inf  # Set anew by each move.
         self._stuck_for = 0.0
 
@@ -92,9 +93,10 @@ class Muscle:
     def relax(self) -> Motion:
         """Pay out until the spring stops changing. That is its zero."""
         sign = self.board.board.spring or 1
-        least = sign * self.board.spring
+        least = first = sign * self.board.spring
         for flat in self.sweep(self.winch.paying_out):
             least = min(least, sign * self.board.spring)
+            self.spring_answered |= least < first - _NOISE
             if sign * self.board.spring > least + _WRONG_WAY:
                 raise self.error(
                     "tension rose while paying out. Hold the arm still; "
@@ -136,6 +138,8 @@ class Muscles:
         self._send(lambda muscle: muscle.target)
         network.step()
         network.wait(patience, lambda: all(m.board.is_talking(network.now) for m in self.all))
+        if all(network.now - max(b.count_at, b.spring_at) >= SILENCE for b in network.boards):
+            raise DepError(all_silent(network.link.name))
         for muscle in self.all:
             most_pull, muscle.most_pull = muscle.most_pull, np.inf
             if fault := muscle.winch.check(self.network.now, muscle.tension, most_pull):
@@ -157,15 +161,16 @@ class Muscles:
                 network.poll()
                 for muscle in self.all:
                     muscle.winch.check(network.now, muscle.tension, np.inf)
-                self._send(lambda muscle: muscle.position)
+                self._send(lambda muscle: muscle.position, urgent=True)
                 network.clock.sleep(STEP)
 
-    def _send(self, position: Callable[[Muscle], float]) -> None:
+    def _send(self, position: Callable[[Muscle], float], *, urgent: bool = False) -> None:
         now, per_count = self.network.now, self.network.arm.winches.metres_per_count
-        frames = []
+        first_aid, frames = [], []
         for muscle in self.all:
             if muscle.winch.broken:
-                frames += muscle.winch.first_aid(now)
+                first_aid += muscle.winch.first_aid(now)
             elif muscle.board.is_talking(now):
                 frames.append(muscle.winch.aim(now, position(muscle) / per_count))
-        self.network.link.send(frames)
+        self.network.link.send(first_aid, urgent=True)
+        self.network.link.send(frames, urgent=urgent)

@@ -87,7 +87,7 @@ def read_all(port: serial.Serial) -> bytes:
 def write_some(port: serial.Serial, data: bytes) -> int:
     """How many bytes there was room for. With a full queue, pyserial's `write` would spin."""
     try:
-        return os.write(port.fileno(), data) if port.out_waiting < _BACKLOG else 0
+        return os.write(port.fileno(), data)
     except BlockingIOError:
         return 0
     except _PORT_ERRORS as error:
@@ -107,6 +107,7 @@ class SerialLink(Link):
         self._port = open_serial(port, baud)
         self._lines = Lines()
         self._cut_line = b""
+        self._backlog = 0  # The most bytes of ours that can still be in the kernel.
         try:
             # After a crash the adapter is still open, and full of old frames.
             write_some(self._port, b"\rC\r")
@@ -131,12 +132,18 @@ class SerialLink(Link):
         lines.damaged = lines.refusals = 0
         return frames
 
-    def send(self, frames: Sequence[Frame]) -> bool:
+    def send(self, frames: Sequence[Frame], *, urgent: bool = False) -> bool:
         """Whether the port had room for all."""
         # A line once begun is finished: a lax adapter would send its stump as a short frame.
         owed = len(self._cut_line)
         data = self._cut_line + encode(frames)
-        written = write_some(self._port, data)
+        # Linux's cdc-acm reports a whole buffer, 1,280 bytes or more, for each write in flight.
+        try:
+            self._backlog = min(self._backlog, self._port.out_waiting)
+        except _PORT_ERRORS as error:
+            raise _lost(self._port) from error
+        written = write_some(self._port, data) if urgent or self._backlog < _BACKLOG else 0
+        self._backlog += written
         ends_cleanly = data[:written].endswith(b"\r") if written else not owed
         end = written if ends_cleanly else data.index(b"\r", written) + 1
         self._cut_line = data[written:end]

@@ -45,8 +45,8 @@ class CanLink(Link):
         self.traffic.received += len(frames)
         return frames
 
-    def send(self, frames: Sequence[Frame]) -> bool:
-        """Whether the kernel had room for all."""
+    def send(self, frames: Sequence[Frame], *, urgent: bool = False) -> bool:
+        """Whether the kernel had room for all. Its queue is the only limit, urgent or not."""
         unsent = 0
         for frame_id, data in frames:
             try:

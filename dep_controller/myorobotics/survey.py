@@ -24,6 +24,7 @@ _RAN_AWAY = (
     "the winch ran away by itself, as with reversed feedback, so its gains are zeroed. If it still "
     "turns, cut the motor power. Support the arm, check the wiring and run `dep arm calibrate`"
 )
+_NO_GAIN = "it has no gain, being new or stopped for running away; run `dep arm calibrate`"
 
 
 def wanted_config(board: Board, hardware: Hardware) -> Config:
@@ -67,6 +68,12 @@ class Finding(NamedTuple):
     rate: float  # frames/s
     config: Config | None
     problem: str  # Empty if there is none.
+    asked_at: float = -math.inf  # The config says nothing about a boot after this.
+
+    @property
+    def needs_calibration(self) -> bool:
+        """Whether only a calibration may give this board a gain."""
+        return self.problem in (_NO_GAIN, _RAN_AWAY)
 
 
 class Survey(NamedTuple):
@@ -147,7 +154,7 @@ class _Lookout:
                 stalled = self._straining[board](network.now, board.pull > most_pull)
                 if stalled or self._winches[board].limp:
                     self.runaways.add(board)
-                    network.link.send(board.zero_gains())
+                    network.link.send(board.zero_gains(), urgent=True)
         return False
 
 
@@ -176,13 +183,14 @@ def _examine(network: Network, board: Telemetry, rate: float, ignore: Collection
     if has_position and not network.wait(4 * AT_REST, lambda: board.is_at_rest(network.now)):
         problem = "the winch is turning. Let go of the arm; if it goes on, cut the motor power"
         return Finding(board.muscle, rate, None, problem)
+    asked_at, board.longest_gap = network.now, 0.0
     config = network.ask(board.gains_id, tries=3 if rate else 1)
     wanted = wanted_config(board.board, network.arm.winches)
     problem = _mismatch(config, wanted, ignore) if config else ""
     problem = problem or _trouble(network, board, rate, answered=config is not None)
     if config and not problem:
         board.counts_per_rad = config.counts_per_turn / codec.BOARD_TURN
-    return Finding(board.muscle, rate, config, problem)
+    return Finding(board.muscle, rate, config, problem, asked_at)
 
 
 def _mismatch(config: Config, wanted: Config, ignore: Collection[str]) -> str:
@@ -195,7 +203,7 @@ def _mismatch(config: Config, wanted: Config, ignore: Collection[str]) -> str:
     if abs(config.counts_per_turn) != codec.COUNTS_PER_BOARD_TURN:
         fields = list(dict.fromkeys((*fields, "counts_per_turn")))
     if "p_gain" in fields and not config.p_gain and set(fields) <= set(DIRECTION_FIELDS):
-        return "it has no gain, being new or stopped for running away; run `dep arm calibrate`"
+        return _NO_GAIN
     found = ", ".join(f"{f} is {config.show(f)}, not {wanted.show(f)}" for f in fields)
     return found and f"{found}; {cure}"
 

@@ -37,7 +37,7 @@ class Winch:
     def __init__(self, board: Telemetry, hardware: Hardware, now: float) -> None:
         self.board, self._hardware = board, hardware
         self.broken: Fault | None = None  # Lasts until the next start.
-        self.target: float | None = None  # The last count that was sent.
+        self.target: float | None = None  # The last count that the board is taken to have got.
         self._counts_per_metre = 1 / hardware.metres_per_count
         # The error at which the board is at its duty limit.
         self._saturating = (

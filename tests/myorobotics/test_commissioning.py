@@ -10,7 +10,7 @@ from dep_controller.arm.arm_file import ArmFile
 from dep_controller.cli import commission as commands
 from dep_controller.cli.main import dep
 from dep_controller.errors import DepError
-from dep_controller.myorobotics import commission, configure, link, network
+from dep_controller.myorobotics import commission, configure, directions, link, network
 from dep_controller.myorobotics.directions import find_signs
 from dep_controller.myorobotics.driver import open_arm
 from dep_controller.myorobotics.emulated import as_emulated
@@ -235,3 +235,81 @@ def test_nothing_is_stored_if_a_frame_goes_unanswered_or_the_user_leaves(worksho
 )
 def test_a_wrong_request_is_refused_with_the_cause(workshop, run, line, message):
     assert message in run(workshop(stock=True), line, status=1)
+
+
+def stored_limits(shop):
+    return [(b.stored.p, b.stored.positive_saturation) for b in shop.rig.boards.values()]
+
+
+@pytest.mark.parametrize("way", ["can", "named", "uart"])
+def test_configuring_twice_does_not_arm_a_replacement_board(workshop, run, monkeypatch, way):
+    shop = workshop(physical_arm(muscles=["a"]), configs=[Config()], wirings=[Wiring(feedback=-1)])
+    monkeypatch.setattr(commands, "_load", lambda _: as_emulated(shop.arm))
+    how = f"a --uart {shop.uart('a')}" if way == "uart" else "a" * (way == "named")
+    for _ in range(2):
+        assert run(shop, f"arm configure {how}").endswith("now run `dep arm calibrate`.\n")
+        assert stored_limits(shop) == [(0, 5)]
+
+
+def test_configure_changes_the_duty_of_a_calibrated_board_but_never_its_sign():
+    old = configure.plan(as_emulated(physical_arm(muscles=["a"])), ("a",))["a"]
+    stronger = old._replace(positive_duty=40.0, negative_duty=40.0)
+    assert configure.cautiously(old, stronger) == stronger
+    assert not configure.cautiously(old, old._replace(counts_per_turn=-old.counts_per_turn)).p_gain
+
+
+@pytest.mark.parametrize("words", [[], ["--arm-file", ""]])
+def test_configure_needs_the_arm_file(words):
+    result = CliRunner().invoke(dep, ["arm", "configure", *words])
+    assert result.exit_code
+    assert "--arm-file" in result.output
+
+
+@pytest.mark.parametrize("winding", [1, -1])
+def test_a_recalibration_that_dies_in_the_probe_leaves_5_percent(workshop, monkeypatch, winding):
+    shop = workshop(physical_arm(muscles=["a"]), wirings=[Wiring(winding=winding)])
+    nudge = directions._nudge
+
+    def cut_short(muscles, *rest):
+        shop.rig.do("reverse", "a")
+        step = muscles.step
+        muscles.step = lambda patience: (step(patience), shop.rig.do("unplug"))
+        return nudge(muscles, *rest)
+
+    monkeypatch.setattr(directions, "_nudge", cut_short)
+    with shop.network() as bus, pytest.raises(DepError, match="unplugged"):
+        commission.calibrate(bus, shop, pytest.fail)
+    shop.rig.step(4)
+    assert stored_limits(shop) == [(0, 5)]
+    assert shop.rig.tensions.max() < 160
+
+
+@pytest.mark.parametrize(("duty", "feedback"), [(25, -1), (5, 1)])
+def test_a_repaired_board_is_caught_as_it_boots_and_ends_with_its_gain(workshop, duty, feedback):
+    arm = physical_arm(muscles=["a", "b"], hardware={"duty": duty})
+    shop = workshop(arm, wirings=[Wiring(), Wiring(feedback=feedback)])
+    shop.rig.do("power-off", "b")
+    shop.switch = lambda name: (shop.rig.do("power-on", "b"), shop.rig.do("reboot", name or "all"))
+    peak = peak_tension(shop)
+    with shop.network() as bus:
+        commission.calibrate(bus, shop, lambda _: None)
+    assert stored_limits(shop) == [(1000, duty)] * 2
+    assert peak[0] < 100
+
+
+def test_a_refused_calibration_leaves_the_sound_boards_holding(workshop, monkeypatch):
+    monkeypatch.setattr(configure, "PATIENCE", 1)
+    for fault, message in (("silence-spring", "b: "), ("disconnect", "no board woke up")):
+        shop = workshop()
+        shop.rig.do(fault, "b")
+        with shop.network() as bus, pytest.raises(DepError, match=message):
+            commission.calibrate(bus, shop, pytest.fail)
+        assert [board.config.p for board in shop.rig.boards.values()] == [1000] * 3
+
+
+def test_release_does_not_vouch_for_a_spring_that_never_changed(workshop):
+    shop = workshop(physical_arm(muscles=["a", "b"], scaling={"pretension": 100}))
+    shop.rig.do("stick-spring", "b")
+    with shop.network() as bus, pytest.raises(DepError, match=r"^b: the spring never changed"):
+        commission.release(bus, shop)
+    assert (shop.rig.tensions > 0).tolist() == [False, True]

@@ -6,8 +6,12 @@ import pytest
 from fault_trial import FAULTS, run_once
 from support.workshop import Workshop, physical_arm
 
+from dep_controller.arm.body import Reading
 from dep_controller.arm.guard import State
+from dep_controller.arm.monitor import Monitor
 from dep_controller.errors import DepError
+from dep_controller.myorobotics.driver import Myorobotics
+from dep_controller.myorobotics.homing import Homing, Zero
 from dep_controller.rule.settings import Settings
 from dep_controller.sim.guide import lead
 
@@ -199,3 +203,45 @@ def test_closing_in_mid_motion_holds_the_measured_position(shop, drive):
     drive.body.close()
     shop.rig.step(1)
     assert shop.rig.lengths == pytest.approx(before, abs=4e-4)
+
+
+@pytest.mark.parametrize("heard", [True, False])
+def test_a_reboot_after_the_config_was_read_bars_the_enable(shop, heard):
+    with shop.network() as bus:
+        homing = Homing.stamp(bus, dict.fromkeys(shop.arm.muscles, Zero()))
+        ask = bus.ask
+
+        def ask_after_a_reboot(gains_id, tries):
+            if gains_id == bus.boards[1].gains_id:
+                shop.rig.do("repair" if heard else "disconnect", "a")
+                shop.rig.do("reboot", "a")
+                bus.wait(3)
+                shop.rig.do("repair")
+            return ask(gains_id, tries)
+
+        bus.ask = ask_after_a_reboot
+        drive = shop.drive(Myorobotics(bus, homing))
+        drive.run(1)
+        assert_refused(drive, "no homing holds for a;" if heard else "a: the board rebooted unseen")
+
+
+def test_a_brief_disconnect_at_full_speed_clears(shop):
+    drive = shop.drive().enable()
+    drive.run(2.1)
+    start = shop.rig.time
+    drive.wish = lambda time: np.full(3, -shop.arm.limits.speed * (time - start))
+    drive.run(0.3)
+    shop.rig.do("disconnect", "b")
+    drive.run(0.3)
+    shop.rig.do("repair")
+    drive.run(3)
+    assert drive.enable().guard.state is State.ENABLED
+
+
+@pytest.mark.parametrize(("length", "at_end"), [(-0.045, True), (-0.02, False)])
+def test_slack_at_the_end_of_the_travel_is_named_and_not_suspect(length, at_end):
+    monitor, none = Monitor(physical_arm(muscles=["a"])), np.zeros(1)
+    for time in (0, 2):
+        faults = monitor.check(Reading(time, np.array([length]), none, none), driven=True)
+    [fault] = faults
+    assert ("at the end of its travel" in fault.cause, fault.suspect) == (at_end, not at_end)

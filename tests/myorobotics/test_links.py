@@ -6,11 +6,12 @@ import uuid
 import can
 import numpy as np
 import pytest
+import serial
 from support.workshop import physical_arm
 
 from dep_controller.arm.guard import State
 from dep_controller.errors import DepError
-from dep_controller.myorobotics import slcan
+from dep_controller.myorobotics import commission, slcan
 from dep_controller.myorobotics.driver import Myorobotics
 from dep_controller.myorobotics.emulated import as_emulated
 from dep_controller.myorobotics.emulator import BusPort
@@ -120,9 +121,10 @@ def test_another_host_on_the_bus_is_a_fault(on_can):
 def test_a_serial_port_that_takes_nothing_never_blocks_or_cuts_a_line():
     device, host = os.openpty()
     tty.setraw(host)
-    os.set_blocking(device, False)
     link, lines, found = open_link(os.ttyname(host), 115_200, INSTANT), slcan.Lines(), []
-    os.read(device, 100)
+    while not os.read(device, 100).endswith(b"O\r"):  # The set-up may arrive in two parts.
+        pass
+    os.set_blocking(device, False)
     batch = [(0x110 + k, bytes(4)) for k in range(9)]
     assert not all([link.send(batch) for _ in range(2000)])  # noqa: C419 - all are to be sent
     for _ in range(50):
@@ -161,3 +163,51 @@ def test_a_port_is_opened_by_one_program_only(workshop):
 def test_a_wrong_port_is_refused_with_the_cause(port, message):
     with pytest.raises(DepError, match=message):
         Network.open(physical_arm(), port, INSTANT)
+
+
+def test_writes_in_flight_on_native_usb_are_not_taken_for_a_backlog(workshop, monkeypatch):
+    shop, write, times = workshop(), slcan.write_some, []
+    drive = swaying(shop)
+    monkeypatch.setattr(slcan, "write_some", lambda *a: times.append(shop.rig.time) or write(*a))
+    in_flight = property(lambda _: 1280 * times.count(shop.rig.time))
+    monkeypatch.setattr(serial.Serial, "out_waiting", in_flight)
+    shop.rig.do("reverse", "b")
+    _, tensions = drive.run(1)
+    assert shop.rig.boards["b"].config.p == 0
+    assert tensions.max() < 160
+    assert drive.body.health()[0].values["unsent"] == 0
+
+
+def test_a_backlog_drops_targets_but_never_first_aid(workshop, monkeypatch):
+    shop = workshop()
+    drive = swaying(shop)
+    monkeypatch.setattr(serial.Serial, "out_waiting", 4000)
+    drive.run(0.3)
+    assert "takes no more frames" in drive.guard.reason
+    shop.rig.do("reverse", "b")
+    shop.rig.winches["b"].shift_encoder(1000)
+    drive.run(1)
+    assert shop.rig.boards["b"].config.p == 0
+
+
+def test_targets_that_outlast_a_power_cut_are_named_and_overruled(workshop):
+    shop = workshop()
+    drive = swaying(shop)
+    shop.rig.do("power-off")
+    drive.run(0.3)
+    assert "replug the adapter or run hardware/can-up.sh" in drive.guard.reason
+    shop.rig.do("power-on")
+    drive.run(0.3)
+    for board in shop.rig.boards.values():
+        board.reference = 10.0  # From the kernel's queue.
+    drive.run(3)
+    assert [board.winch.count for board in shop.rig.boards.values()] == pytest.approx(
+        [0, 0, 0], abs=2000
+    )
+
+
+def test_a_power_cut_in_a_homing_names_the_queued_targets_too(workshop):
+    shop = workshop()
+    shop.tell = lambda _: shop.rig.do("power-off")
+    with shop.network() as bus, pytest.raises(DepError, match="replug the adapter"):
+        commission.home(bus, shop)

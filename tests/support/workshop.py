@@ -90,8 +90,7 @@ class Drive:
 
     def enable(self):
         self.step()
-        self.body.prepare()
-        self.guard.enable()
+        self.guard.enable(self.body.prepare)
         return self
 
     def step(self):
