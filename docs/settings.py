@@ -8,6 +8,7 @@ from dep_controller.arm.arm_file import ArmFile, Limits
 from dep_controller.arm.hardware import Board, Hardware
 from dep_controller.muscles import Scaling
 from dep_controller.nodes.graph import Graph
+from dep_controller.nodes.parameters import ExploreOptions, PartnerOptions
 from dep_controller.rule.settings import PRESETS, Settings
 from dep_controller.schema import fields
 
@@ -74,6 +75,13 @@ can be changed while the node runs. [The rule](rule.md) has the equations.
 ### Presets
 
 {table(["Name", *(f"`{name}`" for name in PRESETS)], differing)}
+
+## Exploring, and a partner
+
+Further parameters of `dep_controller`, for [exploration](attractors.md) and for
+[two arms that see each other](humanoids.md).
+
+{table(header, settings_of(ExploreOptions) + settings_of(PartnerOptions))}
 
 ## The arm file
 

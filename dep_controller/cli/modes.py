@@ -35,7 +35,7 @@ def blend(
     folder: str | None,
     namespace: str,
     network: str,
-    **manner: float,
+    **manner: Any,
 ) -> None:
     """Save a weighted blend of snapshots as NAME. Nothing moves."""
     from dep_controller.snapshots.sequence import Step
