@@ -1,4 +1,4 @@
-# Sent once for each snapshot request that succeeded.
+# Sent once for each thing that is done with a snapshot.
 
 string action  # save, recall, delete, ...
 string name

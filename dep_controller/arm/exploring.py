@@ -26,6 +26,7 @@ class ExploringPolicy(Policy):
         super().__init__(arm, settings)
         self.found: deque[Snapshot] = deque()
         self.explorer: Explorer | None = None
+        self._was_enabled = False
         self._method, self._random = method, np.random.default_rng(seed)
         self._known: list[Rhythm] = []  # Kept while switched off, so that none is found twice.
 
@@ -54,6 +55,9 @@ class ExploringPolicy(Policy):
     def step(self, lengths: Array, tensions: Array, *, after_gap: bool = False) -> Array:
         """Targets in m for lengths in m and tensions in N."""
         controller = self.controller
+        if self._was_enabled and not self.arm_enabled:  # An enable must not bring it back unasked.
+            self.exploring = False
+        self._was_enabled = self.arm_enabled
         if self.explorer and self.explorer.settings is not controller.settings:
             self._start_over()
         targets = super().step(lengths, tensions, after_gap=after_gap)

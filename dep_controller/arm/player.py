@@ -44,13 +44,14 @@ def cycle_of(lengths: Array, min_stroke: float) -> tuple[float, int] | None:
 
 
 class Player:
-    """Recalls modes on a policy, each when it is due. Its time stands still while the arm does."""
+    """Recalls modes on a policy, each when it is due, until somebody else takes charge."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._rate = policy.controller.settings.rate
         self._lengths: deque[Array] = deque(maxlen=round(MEMORY * self._rate))
         self._playing: Iterator[Event | None] | None = None
+        self._settings = policy.controller.settings  # As the player left them.
 
     def start(self, score: Score) -> None:
         """Replace whatever is being played. A refused score changes nothing."""
@@ -58,7 +59,7 @@ class Player:
         for step, mode in zip(score.sequence.steps, score.modes, strict=True):
             step.check_muscle(muscles)
             mode.for_muscles(muscles)
-        self._playing = self._play(score)
+        self._playing, self._settings = self._play(score), self._policy.controller.settings
 
     def stop(self) -> bool:
         """Stay in the present mode. Returns whether anything was being played."""
@@ -68,13 +69,19 @@ class Player:
     def step(self, lengths: Array) -> Event | None:
         """Call it after each step of the policy, with the same lengths."""
         if not self._policy.arm_enabled:
+            was_moving = bool(self._lengths)  # A sequence asked for during a hold may wait.
             self._lengths.clear()
-            return None
+            return self._abandon("the arm was stopped") if was_moving else None
         self._lengths.append(lengths)
+        if self._playing and self._policy.controller.settings != self._settings:
+            return self._abandon("a setting was changed")  # The next step would undo that.
         event = None if self._playing is None else next(self._playing)
         if event and event.action != "recall":
             self._playing = None
         return event
+
+    def _abandon(self, cause: str) -> Event | None:
+        return Event("abandon", "", f"the sequence has ended: {cause}") if self.stop() else None
 
     def _play(self, score: Score) -> Iterator[Event | None]:
         """Each `yield` lets one control step pass."""
@@ -84,6 +91,7 @@ class Player:
                     if step.at:
                         yield from self._wait_for(step.at)
                     notes = self._policy.recall(mode, step.transition)
+                    self._settings = self._policy.controller.settings
                 except DepError as error:
                     yield Event("abandon", step.name, f"gave up before {step.name!r}: {error}")
                     return
@@ -105,7 +113,5 @@ class Player:
                     yield from [None] * wait
                     return
             yield None
-            if len(self._lengths) == 1:  # The arm was held in between.
-                seen.clear()
             seen.append(float(self._lengths[-1][muscle]))
         raise DepError(f"{at.muscle} showed no steady rhythm within {PATIENCE:g} s")

@@ -118,8 +118,10 @@ def _show(conditions: list[dict[str, Any]]) -> None:
             count = f"{each['passed']}/{each['runs']}"
             bound = "control, at most" if each["control"] else "at least"
             verdict = "met" if each["met"] else "MISSED"
-            diverged = f"; {each['diverged']} DIVERGED" if each["diverged"] else ""
+            troubles = (
+                f"; {each[key]} {key.upper()}" for key in ("diverged", "unsafe") if each[key]
+            )
             click.echo(
                 f"  {each['condition']:{width}} {count:>7}  "
-                f"{verdict} ({bound} {each['target']:.0%}){diverged}"
+                f"{verdict} ({bound} {each['target']:.0%}){''.join(troubles)}"
             )

@@ -73,7 +73,8 @@ def _live(minutes: float, namespace: str, network: str) -> None:
                 client.wait(lambda: time.monotonic() > min(now + 0.5, end), "")
                 while saved:
                     click.echo(printable(saved.pop(0)))
-    click.echo("exploration has ended; the arm goes on moving", err=True)
+    cause = "" if now >= end else " early, by a stop, a fault, a recall or its switch"
+    click.echo(f"exploration has ended{cause}; `dep arm status` says if the arm moves", err=True)
 
 
 def _simulated(options: dict[str, Any]) -> None:

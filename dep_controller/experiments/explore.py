@@ -17,6 +17,7 @@ from dep_controller.errors import DepError, unknown
 from dep_controller.experiments.arm.family import Subject
 from dep_controller.experiments.loop import Loop
 from dep_controller.experiments.metrics import MIN_SIZE, longest_slack
+from dep_controller.experiments.protocol import DivergedError
 from dep_controller.experiments.spread import HERE, Report, Spread, require_range, silent
 from dep_controller.rule.explorer import Explorer
 from dep_controller.rule.repellers import distance
@@ -143,7 +144,10 @@ def _explore(setup: _Setup, job: tuple[str, int], report: Report = silent) -> Li
     time = max_tension = slack = 0.0
     candidates = 0
     while time < setup.seconds and loop.guard.state is State.ENABLED:
-        trace = loop.run(min(window, setup.seconds - time))
+        try:
+            trace = loop.run(min(window, setup.seconds - time))
+        except DivergedError:  # The guard has the cause, and the modes so far are kept.
+            break
         time = min(time + window, setup.seconds)
         tensions.append(trace.tensions)
         max_tension = float(trace.tensions.max(initial=max_tension))
@@ -151,8 +155,12 @@ def _explore(setup: _Setup, job: tuple[str, int], report: Report = silent) -> Li
         while policy.found:  # Captures fall on the ends of windows.
             note = f"explored in the scene {setup.scene}, seed {seed}, after {time:.0f} s"
             snapshot = replace(policy.found.popleft(), note=note)
-            mode = Mode(snapshot, time, trace.hand, _recall(fresh.loop(scene), snapshot, window))
             candidates += 1
+            try:
+                recalled = _recall(fresh.loop(scene), snapshot, window)
+            except DivergedError:
+                continue
+            mode = Mode(snapshot, time, trace.hand, recalled)
             if counts(mode, modes):
                 modes.append(mode)
         report(time / setup.seconds)

@@ -118,6 +118,7 @@ def _work(job: Job) -> tuple[list[Run], bytes]:
         outcome = job.play()
     except DivergedError as error:
         lost: Run = {"passed": False, "value": None, "trace": None, "diverged": True}
+        lost["unsafe"] = False
         results = [lost | {"error": str(error)}] * len(trial.conditions)
     else:
         arrays: dict[str, Any] = {
@@ -127,6 +128,7 @@ def _work(job: Job) -> tuple[list[Run], bytes]:
         np.savez(file, **arrays)
         results = [
             {"passed": bool(verdict.margin > 0), "value": float(verdict.value)}
+            | {"unsafe": bool(outcome.hazard > 0)}
             | {"trace": f"{job.stem}.npz", "diverged": False, **verdict.details, **outcome.details}
             for verdict in outcome.verdicts
         ]
@@ -154,6 +156,7 @@ def _summarise(plan: Plan, jobs: list[Job], done: dict[str, list[Run]]) -> dict[
         conditions.append(
             {key: runs[0][key] for key in ("condition", "control", "settings")}
             | {"runs": len(runs), "passed": passed, "diverged": diverged, "target": share}
+            | {"unsafe": sum(run["unsafe"] for run in runs)}
             | {"met": rate <= share if runs[0]["control"] else rate >= share}
         )
     every = [run for runs in groups.values() for run in runs]

@@ -21,7 +21,7 @@ from dep_controller.snapshots.snapshot import Snapshot
 from dep_controller.snapshots.store import Store
 
 FOUND = "dep/found"  # The text of a snapshot file for each new mode.
-ACTION = "explore"  # of the event that tells of its saving
+ACTION = "explore"  # of the event that tells of its saving; with no name if that failed
 
 
 class ExploreSwitch:
@@ -57,7 +57,7 @@ def keep_finds(node: BaseNode, store: Store, announce: Callable[[str, str, str],
             snapshot = replace(Snapshot.from_json(message.data), note="explored live")
             name = store.save_numbered(f"explore-{time.strftime('%Y%m%d')}", snapshot)
         except DepError as error:
-            node.complain(FOUND, f"a mode was not saved: {error}")
+            announce(ACTION, "", f"a mode was not saved: {error}")
         else:
             announce(ACTION, name, f"saved {store.path(name)}")
 
@@ -71,6 +71,8 @@ def exploring(client: Client) -> Iterator[list[str]]:
 
     def on_event(event: Any) -> None:
         if event.action == ACTION:
+            if not event.name:
+                raise DepError(event.message)
             saved.append(event.message)
 
     client.setting("explore")

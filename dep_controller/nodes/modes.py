@@ -12,7 +12,7 @@ from dep_controller.msg import SnapshotEvent
 from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.wire import SENDING
 from dep_controller.snapshots.sequence import Score, Sequence, Step
-from dep_controller.srv import ApplySequence, BlendSnapshots, CaptureMode, PlayMode, PlaySequence
+from dep_controller.srv import ApplySequence, BlendSnapshots, PlayMode, PlaySequence
 
 if TYPE_CHECKING:
     from dep_controller.nodes.snapshot_service import SnapshotService
@@ -78,8 +78,7 @@ class ComposingServices:
 
     def _send(self, score: Score) -> str:
         controller, (sequence, modes) = self._node.controller, score.to_text()
-        # A stalled controller must not find the sequence waiting for it after it was refused.
-        controller.call(CaptureMode, "dep/capture")
+        self._node.check_controller()
         started = controller.call(
             ApplySequence, "dep/apply_sequence", sequence=sequence, snapshots=modes
         )

@@ -52,6 +52,10 @@ class SnapshotService(BaseNode):
         self._events.publish(SnapshotEvent(action=action, name=name, message=message))
         return message
 
+    def check_controller(self) -> None:
+        """A stalled controller must not find a new mode waiting for it after we gave up."""
+        self.controller.request(CaptureMode, "dep/capture")  # Any answer will do.
+
     def close(self) -> None:
         """Leave the graph."""
         self.controller.close()
@@ -65,8 +69,7 @@ class SnapshotService(BaseNode):
 
     def _recall(self, request: Any, _: Any) -> str:
         snapshot = self.store.load(request.name)
-        # A stalled controller must not find the recall waiting for it after it was refused.
-        self.controller.call(CaptureMode, "dep/capture")
+        self.check_controller()
         applied = self.controller.call(
             ApplyMode,
             "dep/apply",

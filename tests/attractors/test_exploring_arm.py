@@ -86,6 +86,15 @@ def test_nothing_is_explored_while_c_may_not_learn(loop, reason):
     assert not policy.searching
 
 
+def test_a_stop_ends_the_exploration(loop):
+    loop.run(0.1)
+    loop.guard.stop()
+    loop.run(0.1)
+    loop.guard.enable()
+    loop.run(0.1)
+    assert not loop.policy.exploring
+
+
 def test_other_settings_and_a_reset_drop_the_repellers(loop):
     policy = loop.policy
     policy.reset()

@@ -22,16 +22,17 @@ WAVES = np.sin(np.arange(250)[:, None] / 4 + np.arange(15))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("trial", TRIALS.values(), ids=TRIALS)
-def test_a_behaviour_emerges_and_its_control_fails(trial):
+@pytest.mark.parametrize("name", TRIALS)
+def test_a_behaviour_emerges_and_its_control_fails(name):
     """The runs are chaotic, so another processor takes another course and needs spare seeds."""
-    expected = 0
-    for seed in range(6):
+    trial, expected = TRIALS[name], 0
+    seeds = 6 if name.startswith(("fighters", "crawl")) and not trial.control else 3
+    for seed in range(seeds):
         passed = [verdict.margin > 0 for verdict in trial.play(seed, {}).verdicts]
         expected += not any(passed) if trial.control else all(passed)
         if expected == 2:
             return
-    pytest.fail(f"as expected in only {expected} of 6 seeds")
+    pytest.fail(f"as expected in only {expected} of {seeds} seeds")
 
 
 @pytest.mark.parametrize(

@@ -96,24 +96,35 @@ def events(player, lengths):
     return [(step, event.action, event.name) for step, event in found if event]
 
 
-def test_a_sequence_switches_on_time_and_waits_while_the_arm_is_held(store):
+def test_a_sequence_switches_on_time_and_waits_for_the_first_enable(store):
     policy, player = player_of(
         store,
         "repeat: 2\nsteps: [{snapshot: clockwise, seconds: 2}, {snapshot: fore-aft, seconds: 1}]",
     )
-    assert events(player, np.zeros(250)) == [
-        (0, "recall", "clockwise"),
-        (200, "recall", "fore-aft"),
-    ]
     policy.arm_enabled = False
     assert events(player, np.zeros(500)) == []
     policy.arm_enabled = True
-    assert events(player, np.zeros(500)) == [
-        (50, "recall", "clockwise"),
-        (250, "recall", "fore-aft"),
-        (350, "finish", "fore-aft"),
+    assert events(player, np.zeros(700)) == [
+        (0, "recall", "clockwise"),
+        (200, "recall", "fore-aft"),
+        (300, "recall", "clockwise"),
+        (500, "recall", "fore-aft"),
+        (600, "finish", "fore-aft"),
     ]
     np.testing.assert_array_equal(policy.controller.final_weights, store.load("fore-aft").weights)
+
+
+@pytest.mark.parametrize("stopped", [True, False])
+def test_a_stop_or_a_changed_setting_ends_a_sequence(store, stopped):
+    policy, player = player_of(store, "repeat: 9\nsteps: [{snapshot: clockwise, seconds: 1}]")
+    events(player, np.zeros(50))
+    if stopped:
+        policy.arm_enabled = False
+    else:
+        policy.controller.configure(kappa=0)
+    assert events(player, np.zeros(10)) == [(0, "abandon", "")]
+    policy.arm_enabled = True
+    assert events(player, np.zeros(300)) == []
 
 
 @pytest.mark.parametrize("phase", [0, 0.25, 0.6, 1])

@@ -14,7 +14,8 @@ from dep_controller.nodes.graph import Graph
 from dep_controller.nodes.readings import TOPICS
 from dep_controller.nodes.wire import SENDING
 from dep_controller.rule.settings import Settings
-from dep_controller.srv import ApplyMode, CaptureMode
+from dep_controller.snapshots.store import Store
+from dep_controller.srv import CaptureMode, RecallSnapshot
 
 
 def parameter_file(folder, **values):
@@ -32,7 +33,7 @@ def partner_in(namespace):
 
 def test_a_partner_is_seen_only_while_its_readings_are_sound(start_graph, tmp_path):
     params = parameter_file(tmp_path, **partner_in("/other"))
-    graph = start_graph(arm="external", params_file=params, only=["dep_controller"])
+    graph = start_graph(arm="external", params_file=params)
     robot, client, alone = Robot(graph), graph.client, Policy(ArmFile(), Settings())
     topics = [client.node.create_publisher(JointState, f"/other/{t}", SENDING) for t in TOPICS]
     graph.wait(lambda: all(topic.get_subscription_count() for topic in topics))
@@ -81,10 +82,12 @@ def test_a_partner_is_seen_only_while_its_readings_are_sound(start_graph, tmp_pa
     list(run(110))
     saved = client.call(CaptureMode, "dep/capture").snapshot
     assert Snapshot.from_json(saved).weights.shape == (9, 18)
+    Store(graph.graph.snapshots).save("alone", Snapshot.from_json(saved))
     client.configure(partner_weight=-1, kappa=2)
     list(run(40, stand_still))
     graph.wait(lambda: "the partner is not seen" in graph.log.splitlines()[-1])
-    recalled = client.call(ApplyMode, "dep/apply", snapshot=saved, name="alone", transition=1.0)
+    list(run(40))
+    recalled = client.call(RecallSnapshot, "snapshots/recall", name="alone")
     assert "the partner is ignored" in recalled.message
 
 

@@ -69,14 +69,14 @@ def _shuffled(snapshot: Snapshot, random: np.random.Generator) -> Snapshot:
 
 def _recall(seed: int, changes: Changes, *, shuffle: bool = False) -> Outcome:
     subject, random = Subject.draw(seed, changes), np.random.default_rng((seed, 8))
-    order = random.permutation(list(PATTERNS)).tolist()
+    order, window = random.permutation(list(PATTERNS)).tolist(), _window(subject)
+    seconds = max(RECALL_TIME, 2 * window / subject.settings.rate)  # A slow rhythm needs longer.
     loop, traces = replace(subject, seed=seed + _ANOTHER_DAY).loop(TABLE), []
     for pattern in order:
         snapshot = _learn(subject, pattern)
         loop.policy.recall(_shuffled(snapshot, random) if shuffle else snapshot)
-        traces.append(loop.run(RECALL_TIME))
+        traces.append(loop.run(seconds))
 
-    window = _window(subject)
     shapes = [Shape.of(trace.hand[-window:]) for trace in traces]
     paces = [speeds(trace.hand, subject.settings.rate) for trace in traces]
     steady = np.array([pace[-window:].max() for pace in paces])
