@@ -123,7 +123,8 @@ class Graph(BodyOptions, frozen=True):
         command = [sys.executable, "-P", "-m", "dep_controller.nodes", module]
         command += ["--ros-args", "-r", f"__ns:={self.namespace}"]
         command += ["-r", "/clock:=clock"] if self.arm in SIMULATORS else []
-        if self.arm == "gazebo":
+        # The nodes follow stamps. In lock-step, listening to the clock would only slow them.
+        if self.arm == "gazebo" and not self.lockstep:
             parameters = {"use_sim_time": True, **parameters}
         for key, value in parameters.items():
             if value != "":
