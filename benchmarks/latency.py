@@ -17,6 +17,7 @@ from sensor_msgs.msg import JointState
 
 from dep_controller.nodes.client import Client
 from dep_controller.nodes.graph import Graph, Process
+from dep_controller.nodes.place import URGENT_VARIABLE
 from dep_controller.nodes.readings import TOPICS
 from dep_controller.nodes.supervisor import Supervisor
 from dep_controller.nodes.wire import LISTENING, SENDING, floats, nanoseconds, stamp_at
@@ -86,6 +87,7 @@ def measure(count, cycles, folder):
         {"arm": "external", "arm_file": str(arm_file), "namespace": f"{base}/dep"}
     )
     controller = graph.processes()[0]
+    del controller.environment[URGENT_VARIABLE]  # The echo has no priority either.
     plain = Process("echo", [sys.executable, __file__, "--echo", f"{base}/echo"], controller[2])
     with Supervisor([controller, plain]), Client(base) as client:
         probes = [Probe(client, f"{base}/{name}", muscles) for name in ("echo", "dep")]

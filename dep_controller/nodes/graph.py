@@ -130,7 +130,10 @@ class Graph(BodyOptions, frozen=True):
             if value != "":
                 command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         # Threads gain nothing on matrices this small, and their spinning delays the loop.
-        return Process(name, command, place.discovery(self.network) | {"OPENBLAS_NUM_THREADS": "1"})
+        environment = place.discovery(self.network) | {"OPENBLAS_NUM_THREADS": "1"}
+        # Lock-step never waits, so it would starve everything else.
+        urgent = name != SNAPSHOT_SERVICE and not self.lockstep
+        return Process(name, command, environment | {place.URGENT_VARIABLE: "1" * urgent})
 
     def _file_values(self) -> dict[str, dict[str, Any]]:
         if not self.params_file:

@@ -15,6 +15,7 @@ Network = Literal["localhost", "subnet"]
 
 NETWORK_VARIABLE = "DEP_NETWORK"
 SUPERVISOR_VARIABLE = "DEP_SUPERVISOR_PID"
+URGENT_VARIABLE = "DEP_URGENT"  # Set for a process that has a deadline in every cycle.
 AWAIT_VARIABLE = "DEP_AWAIT_RECORDER"  # The namespace in which a node waits for one.
 RECORDER, PAGE = "recorder", "view"
 STOP_SIGNAL = signal.SIGUSR1  # Makes a bridge hold its arm.

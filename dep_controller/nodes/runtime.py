@@ -6,6 +6,8 @@ import signal
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -17,6 +19,7 @@ from dep_controller.nodes.base import BaseNode
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _RECORDER_PATIENCE = 15.0  # s
+_PRIORITY = 10  # Below the kernel's interrupt threads, which carry the bus.
 _HEARTBEAT = 0.1  # s; Python only sees a signal when the executor wakes.
 
 
@@ -38,6 +41,8 @@ def run_node(build: Callable[[], BaseNode]) -> int:
             # A full collection over the imported modules would cost two control periods.
             gc.collect()
             gc.freeze()
+            if os.environ.get(place.URGENT_VARIABLE):
+                _take_priority()
             while not (signals or node.finished or orphaned()):
                 executor.spin_once()
                 node.after_event()
@@ -52,6 +57,14 @@ def run_node(build: Callable[[], BaseNode]) -> int:
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
     return 128 + signals[0] if signals and node.cut_short else 0
+
+
+def _take_priority() -> None:
+    """Run ahead of ordinary processes where the system allows it, with the threads of DDS."""
+    policy = os.SCHED_RR | os.SCHED_RESET_ON_FORK
+    for thread in Path("/proc/self/task").iterdir():
+        with suppress(OSError):
+            os.sched_setscheduler(int(thread.name), policy, os.sched_param(_PRIORITY))
 
 
 def _await_recorder(ended: Callable[[], bool]) -> None:

@@ -124,6 +124,20 @@ def test_a_signal_ends_each_node_cleanly(start_graph, signals):
     assert "ERROR" not in graph.log
 
 
+@pytest.mark.parametrize("lockstep", [False, True])
+def test_the_loop_has_priority_in_real_time_only(start_graph, lockstep):
+    probe = subprocess.run(["chrt", "--rr", "10", "true"], capture_output=True, check=False)
+    graph = start_graph(lockstep=lockstep, paused=True)
+    graph.simulation()
+    urgent = [
+        name
+        for name, child in graph.supervisor.children.items()
+        if os.sched_getparam(child.pid).sched_priority
+    ]
+    allowed = probe.returncode == 0
+    assert urgent == (["arm_bridge", "dep_controller"] if allowed and not lockstep else [])
+
+
 def test_a_timed_run_ends_by_itself_and_a_bad_scene_stops_the_start(namespace):
     assert dep("run", "--namespace", namespace, "--lockstep", "--seconds", 2).returncode == 0
     refused = dep("run", "--namespace", namespace, "--scene", "tabel")
