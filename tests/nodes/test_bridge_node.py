@@ -9,7 +9,7 @@ from geometry_msgs.msg import PointStamped, WrenchStamped
 from numpy.testing import assert_allclose, assert_array_equal
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_srvs.srv import SetBool
+from std_srvs.srv import SetBool, Trigger
 from support.robot import STEP, Robot, resending
 
 from dep_controller import DepError
@@ -185,3 +185,31 @@ def test_the_hand_can_be_pushed_dragged_and_put_back(start_graph):
     assert_array_equal(
         [nanoseconds(clocks[-1].clock), nanoseconds(simulation.status.header.stamp)], 0
     )
+
+
+IN_MILLIMETRES = """
+import time
+import numpy as np
+from dep_controller.arm.body import Body, Reading
+
+class Mine(Body):
+    def __init__(self, arm, port):
+        self.millimetres = np.full(9, 1.0)
+
+    def read(self):
+        return Reading(time.monotonic(), self.millimetres / 1000, np.full(9, 50.0), np.zeros(9))
+
+    def write(self, targets):
+        targets *= 1000
+        self.millimetres = targets
+"""
+
+
+def test_a_body_that_converts_its_targets_in_place_stays_within_the_limits(start_graph, tmp_path):
+    (tmp_path / "mine.py").write_text(IN_MILLIMETRES)
+    graph = start_graph(arm=f"{tmp_path / 'mine.py'}:Mine", only=LOOP)
+    lengths = graph.record(JointState, "tendon_lengths")
+    graph.wait(lambda: graph.client.request(Trigger, "arm/enable").success)
+    count = len(lengths)
+    graph.wait(lambda: len(lengths) > count + 30)
+    assert np.abs([message.position for message in lengths]).max() < 0.03
