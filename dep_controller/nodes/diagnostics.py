@@ -6,6 +6,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 
 from dep_controller.arm.body import Health
+from dep_controller.arm.extremes import Extremes
 from dep_controller.arm.guard import Guard, State
 from dep_controller.arm.monitor import SLACK
 from dep_controller.nodes.base import BaseNode
@@ -18,10 +19,15 @@ _LEVELS = {
 
 
 def diagnose(
-    node: BaseNode, hardware: str, guard: Guard, counts: Mapping[str, int], of_body: list[Health]
+    node: BaseNode,
+    hardware: str,
+    guard: Guard,
+    extremes: Extremes,
+    counts: Mapping[str, int],
+    of_body: list[Health],
 ) -> Any:
     """One entry for the guard, one for each muscle, and the body's own."""
-    entries = {entry.name: entry for entry in _of_guard(guard, counts)}
+    entries = {entry.name: entry for entry in _of_guard(guard, extremes, counts)}
     for entry in of_body:
         known = entries.get(entry.name, entry)
         worst = max(known, entry, key=lambda health: _LEVELS[health.level])
@@ -41,15 +47,25 @@ def diagnose(
     return report
 
 
-def _of_guard(guard: Guard, counts: Mapping[str, int]) -> Iterator[Health]:
+def _of_guard(guard: Guard, extremes: Extremes, counts: Mapping[str, int]) -> Iterator[Health]:
     faulted = guard.state is State.FAULTED
     state = f"{guard.state}: {guard.reason}" if guard.reason else str(guard.state)
-    yield Health("guard", "error" if faulted else "ok", state, counts)
+    yield Health(
+        "guard",
+        "error" if faulted else "ok",
+        state,
+        {**counts, "readings watched": extremes.readings},
+    )
     causes = {fault.muscle: fault.cause for fault in (*guard.faults, guard.latched) if fault}
     reading = guard.reading
     for index, muscle in enumerate(guard.arm.muscles):
         tension = reading.tensions[index]
-        values = {"length (m)": f"{reading.lengths[index]:.5f}", "tension (N)": f"{tension:.1f}"}
+        values = {
+            "length (m)": f"{reading.lengths[index]:.5f}",
+            "tension (N)": f"{tension:.1f}",
+            "peak tension (N)": f"{extremes.peak_tensions[index]:.1f}",
+            "longest slack (s)": f"{extremes.longest_slacks[index]:.3f}",
+        }
         if muscle in causes:
             yield Health(muscle, "error", causes[muscle], values)
         elif tension < SLACK:
