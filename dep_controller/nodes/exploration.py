@@ -4,12 +4,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rclpy.parameter import Parameter
 from std_msgs.msg import String
 
-from dep_controller.arm.exploring import ExploringPolicy
 from dep_controller.errors import DepError
 from dep_controller.msg import SnapshotEvent
 from dep_controller.nodes.base import BaseNode
@@ -20,6 +19,9 @@ from dep_controller.schema import convert
 from dep_controller.snapshots.snapshot import Snapshot
 from dep_controller.snapshots.store import Store
 
+if TYPE_CHECKING:  # The snapshot service and `dep explore --live` do not run the rule.
+    from dep_controller.arm.exploring import ExploringPolicy
+
 FOUND = "dep/found"  # The text of a snapshot file for each new mode.
 ACTION = "explore"  # of the event that tells of its saving; with no name if that failed
 
@@ -27,7 +29,7 @@ ACTION = "explore"  # of the event that tells of its saving; with no name if tha
 class ExploreSwitch:
     """The controller's parameter `explore`."""
 
-    def __init__(self, node: BaseNode, policy: ExploringPolicy) -> None:
+    def __init__(self, node: BaseNode, policy: "ExploringPolicy") -> None:
         self._node, self._policy = node, policy
         options = convert(pick(node.given, ExploreOptions), ExploreOptions)
         policy.exploring = options.explore

@@ -80,7 +80,7 @@ def claim(role: str, namespace: str) -> socket.socket:
     """
     holder = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
     try:
-        holder.bind(_address(role, namespace))
+        holder.bind(address(role, namespace))
     except OSError as error:
         holder.close()
         raise occupied(role, namespace) from error
@@ -90,7 +90,7 @@ def claim(role: str, namespace: str) -> socket.socket:
 def is_claimed(role: str, namespace: str) -> bool:
     """Whether such a node runs on this machine."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
-        return probe.connect_ex(_address(role, namespace)) == 0
+        return probe.connect_ex(address(role, namespace)) == 0
 
 
 def occupied(role: str, namespace: str) -> DepError:
@@ -101,6 +101,7 @@ def occupied(role: str, namespace: str) -> DepError:
     )
 
 
-def _address(role: str, namespace: str) -> str:
+def address(role: str, namespace: str) -> str:
+    """The name of the socket that `claim` holds."""
     place = hashlib.sha256(f"{domain_id()}{namespace}".encode()).hexdigest()[:32]
     return f"\0dep_controller/{role}/{place}"

@@ -10,10 +10,9 @@ from dep_controller.arrays import Array
 from dep_controller.errors import DepError
 from dep_controller.rule.dep import Dep, squashed
 from dep_controller.rule.history import with_delayed
-from dep_controller.rule.settings import Settings
+from dep_controller.rule.settings import MAX_TRANSITION, Settings
 
 SETTING_TRANSITION = 1.0  # s over which a changed setting or a reset fades in.
-MAX_TRANSITION = 600.0  # s
 
 # Acting weights by the delay, in steps, of the sensor copies that they read.
 Mixture = dict[int, Array]

@@ -7,6 +7,8 @@ import msgspec
 from dep_controller.errors import DepError, unknown
 from dep_controller.schema import Record, about, convert
 
+MAX_TRANSITION = 600.0  # s over which one mode may blend into another
+
 
 class Settings(Record, frozen=True):
     """Everything that shapes the rule. The defaults are the preset `default`."""
