@@ -1,7 +1,9 @@
 """The one guard between any controller and any body."""
 
+import math
 from collections.abc import Callable, Sequence
 from enum import StrEnum
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from dep_controller.arm.body import Fault, Reading
 from dep_controller.arm.monitor import Monitor
 from dep_controller.arm.tension import TensionWindow
 from dep_controller.arrays import Array
+from dep_controller.compiled import compiled
 from dep_controller.errors import DepError
 from dep_controller.rule.controller import ease
 
@@ -17,6 +20,7 @@ WATCHDOG = 0.1  # s without a target
 BLEND_IN = 2.0  # s from the measured position to the controller's targets
 LONGEST_STEP = 0.02  # s; a late cycle does not earn a longer stride.
 _ROUNDING = 1e-9  # s
+_NEVER = -math.inf
 
 
 class State(StrEnum):
@@ -44,13 +48,15 @@ class Guard:
         self._monitor = Monitor(arm)
         self._window = TensionWindow(arm)
         self._suspect = np.zeros(len(arm.muscles), dtype=bool)
-        self._wanted: Array | None = None
-        self._wanted_at = self._enabled_at = -np.inf
-        self._command: Array | None = None  # None until the first enable: nothing moves.
-        self._anchor = reading.lengths  # Where the blend-in or the hold began.
+        self._limits = arm.scaling.travel, arm.limits.travel, arm.limits.take_up
+        # The command, the anchor where the blend-in or the hold began, and the wanted length.
+        self._lengths = np.zeros((3, len(arm.muscles)))
+        self._wanted_at = self._enabled_at = _NEVER
+        self._engaged = False  # Until the first enable nothing moves.
         self.sense(reading)
         if enabled and not self.faults:
-            self.state, self.reason, self._command = State.ENABLED, "", reading.lengths
+            self.state, self.reason = State.ENABLED, ""
+            self._start_from(reading.lengths)
 
     def sense(self, reading: Reading) -> None:
         """Start a cycle."""
@@ -59,36 +65,34 @@ class Guard:
         self.faults = self._monitor.check(reading, driven=self.state is State.ENABLED)
         for fault in self.faults:
             self.fault(fault)
-        self._shortest, self._longest = self._window.update(reading, self._elapsed)
-        if any(fault.suspect for fault in self.faults):
+        self._window.update(reading, self._elapsed)
+        if self.faults and any(fault.suspect for fault in self.faults):
             self._window.forget()
-        if self.state is State.ENABLED and self._wanted is not None and not self._fresh():
+        if self.state is State.ENABLED and self._wanted_at > _NEVER and not self._fresh():
             self.fault(Fault(f"no motor_targets for {WATCHDOG * 1000:.0f} ms"))
 
     def want(self, targets: Array) -> None:
         """Take the controller's lengths. Ones that are not finite are a fault."""
-        if not np.isfinite(targets).all():
+        if not all(map(math.isfinite, targets.tolist())):
             index = int(np.isfinite(targets).argmin())
             self.fault(Fault(f"the target is {targets[index]}", self.arm.muscles[index]))
             return
-        travel = self.arm.scaling.travel
-        self._wanted = _clip(targets, -travel, travel)
+        self._lengths[2] = targets
         self._wanted_at = self.reading.time
 
     def command(self) -> Array | None:
         """End the cycle: the targets for the body, or None before the first enable."""
-        if self._command is None:
+        if not self._engaged:
             return None
-        limits = self.arm.limits
-        goal = self._follow() if self.state is State.ENABLED else self._hold()
-        goal = _clip(goal, -limits.travel, limits.travel)
-        if self.state is not State.ENABLED:
-            # A winch that rests beyond the limit is not pulled back in, only kept from going on.
-            beyond = abs(self._command) > limits.travel
-            goal = np.where(self._suspect | beyond, self._command, goal)
-        stride = limits.speed * min(self._elapsed, LONGEST_STEP)
-        self._command = _clip(goal, self._command - stride, self._command + stride)
-        return self._command
+        progress = (self.reading.time - self._enabled_at) / BLEND_IN
+        blend = ease(min(progress, 1.0)) if self._wanted_at > _NEVER else 0.0
+        stride = self.arm.limits.speed * min(self._elapsed, LONGEST_STEP)
+        holding = self.state is not State.ENABLED
+        _advance(
+            self._lengths, self._window.bounds, self._suspect, holding, blend, stride, *self._limits
+        )
+        command: Array = self._lengths[0].copy()  # A body may convert its units in place.
+        return command
 
     def enable(self, prepare: Callable[[], None] = lambda: None) -> None:
         """Start to follow the targets, gently. Raises DepError if that is not safe.
@@ -110,7 +114,7 @@ class Guard:
             )
         prepare()
         self.state, self.reason, self.latched = State.ENABLED, "", None
-        self._command = self._anchor = _clip(lengths, -travel, travel)
+        self._start_from(np.clip(lengths, -travel, travel))
         self._enabled_at = self.reading.time
         self._suspect[:] = False
 
@@ -118,11 +122,10 @@ class Guard:
         """Hold the measured position until the next `enable`."""
         if self.state is State.ENABLED:
             self.state, self.reason = State.HOLDING, reason
-            assert self._command is not None
             travel = self.arm.limits.travel
-            measured = _clip(self.reading.lengths, -travel, travel)
+            measured = np.clip(self.reading.lengths, -travel, travel)
             trusted = np.isfinite(self.reading.lengths) & ~self._suspect
-            self._command = self._anchor = np.where(trusted, measured, self._command)
+            self._start_from(np.where(trusted, measured, self._lengths[0]))
 
     def fault(self, fault: Fault) -> None:
         """Hold, and keep the first cause on show until the next `enable`."""
@@ -134,28 +137,39 @@ class Guard:
         if self.state is not State.FAULTED:
             self.state, self.reason, self.latched = State.FAULTED, str(fault), fault
 
+    def _start_from(self, lengths: Array) -> None:
+        self._lengths[:2], self._engaged = lengths, True
+
     def _fresh(self) -> bool:
         return self.reading.time - self._wanted_at < WATCHDOG - _ROUNDING
 
-    def _follow(self) -> Array:
-        goal = self._anchor if self._wanted is None else self._wanted
-        progress = (self.reading.time - self._enabled_at) / BLEND_IN
-        if progress < 1:
-            goal = self._anchor + ease(progress) * (goal - self._anchor)
-        return self._within_window(goal)
 
-    def _hold(self) -> Array:
-        assert self._command is not None
-        # Start from the last command, so that a muscle that gave way does not pull back.
-        goal = self._within_window(self._command)
-        return _clip(goal, self._anchor - self.arm.limits.take_up, np.inf)
-
-    def _within_window(self, goal: Array) -> Array:
-        # Where the two disagree the floor wins: slack is what dislocates the shoulder.
-        return _clip(goal, self._shortest, self._longest)
-
-
-def _clip(values: Array, low: Array | float, high: Array | float) -> Array:
-    """Like np.clip, at a third of its cost on a few values."""
-    clipped: Array = np.minimum(np.maximum(values, low), high)
-    return clipped
+@compiled("(float64[:, ::1], float64[:, ::1], boolean[::1], boolean" + ", float64" * 5 + ")")
+def _advance(
+    lengths: Array,
+    window: Array,
+    suspect: Any,
+    holding: bool,
+    blend: float,
+    stride: float,
+    reach: float,
+    travel: float,
+    take_up: float,
+) -> None:
+    """Move each command one cycle on. Of two limits that disagree, the later one wins."""
+    for m in range(len(suspect)):
+        (command, anchor, wanted), (shortest, longest) = lengths[:, m], window[:, m]
+        # A winch that rests beyond the limit is not pulled back in, only kept from going on.
+        if holding and (suspect[m] or abs(command) > travel):
+            continue
+        if holding:
+            goal = command  # Not the anchor: a muscle that gave way must not pull back.
+        else:
+            goal = min(max(wanted, -reach), reach)
+            if blend < 1:
+                goal = anchor + blend * (goal - anchor)
+        goal = min(max(goal, shortest), longest)  # Slack is what dislocates the shoulder.
+        if holding:
+            goal = max(goal, anchor - take_up)
+        goal = min(max(goal, -travel), travel)
+        lengths[0, m] = min(max(goal, command - stride), command + stride)

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Fault, Reading
 
@@ -37,7 +35,7 @@ class Monitor:
         before, self._tensions = self._tensions, reading.tensions.tolist()
         tensions = self._tensions
         if (
-            math.isfinite(np.dot(reading.lengths, reading.tensions))
+            math.isfinite(sum(reading.lengths.tolist()) + sum(tensions))
             and min(tensions) >= SLACK
             and max(tensions) <= self._overload
         ):
@@ -52,7 +50,7 @@ class Monitor:
         ):
             if not math.isfinite(length + tension):
                 if explained.isdisjoint((muscle, None)):
-                    cause = f"the sensors read {length} m and {tension} N"
+                    cause = f"the sensors read {length:g} m and {tension:g} N"
                     faults.append(Fault(cause, muscle, suspect=True))
             elif tension > self._overload:
                 overloaded[muscle] = self._overloaded_since.get(muscle, now)

@@ -1,6 +1,7 @@
 """The controller in an arm's own units: lengths and tensions in, length targets out."""
 
 import msgspec
+import numpy as np
 
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arrays import Array
@@ -17,9 +18,13 @@ class Policy:
     """Scales readings for the controller, and pauses its learning while the arm is held."""
 
     def __init__(self, arm: ArmFile, settings: Settings) -> None:
-        self.arm = arm
+        self.arm, scale = arm, arm.scaling
         self.controller = Controller(len(arm.muscles), settings)
         self.arm_enabled = True
+        # NumPy takes twice as long to combine a small array with a float as with an array.
+        self._travel, self._pretension, self._force = (
+            np.array(value) for value in (scale.travel, scale.pretension, scale.force)
+        )
         self._steps_to_resume = 0
 
     @property
@@ -34,14 +39,15 @@ class Policy:
             self._steps_to_resume = round(has_mode * RESUME_TIME * self.controller.settings.rate)
         elif self._steps_to_resume:
             self._steps_to_resume -= 1
-        return self.arm.scaling.travel * self.controller.step(
+        commands = self.controller.step(
             *self.normalised(lengths, tensions), paused=self.paused, after_gap=after_gap
         )
+        targets: Array = self._travel * commands
+        return targets
 
     def normalised(self, lengths: Array, tensions: Array) -> tuple[Array, Array]:
         """The rule's l and f."""
-        scale = self.arm.scaling
-        return lengths / scale.travel, (tensions - scale.pretension) / scale.force
+        return lengths / self._travel, (tensions - self._pretension) / self._force
 
     def capture(self) -> Snapshot:
         """The present mode; during a transition, the one that it leads to."""

@@ -5,6 +5,7 @@ import numpy as np
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Reading
 from dep_controller.arrays import Array
+from dep_controller.compiled import compiled
 
 SMOOTHING = 0.01  # s; one count of the spring sensor in one step would pass for 3 mm/s.
 
@@ -18,23 +19,42 @@ class TensionWindow:
     """
 
     def __init__(self, arm: ArmFile) -> None:
-        self._compliance = 1 / np.array(arm.stiffnesses)
-        self._least_stretch = arm.limits.min_tension * self._compliance
-        self._most_stretch = arm.limits.max_tension * self._compliance
-        self._lookahead = np.array(arm.limits.lookahead)  # NumPy is slower with a float.
-        self._path: Array | None = None
-        self._speed: Array = np.zeros(len(arm.muscles))
+        self.bounds = np.zeros((2, len(arm.muscles)))  # The shortest and the longest safe target.
+        self._limits = arm.limits.min_tension, arm.limits.max_tension, arm.limits.lookahead
+        self._muscles = np.zeros((5, len(arm.muscles)))  # The rows that `_track` names.
+        self._muscles[2] = arm.stiffnesses
+        self._known = False
 
-    def update(self, reading: Reading, seconds: float) -> tuple[Array, Array]:
-        """The shortest and the longest safe target, `seconds` after the last reading."""
-        path = reading.lengths + reading.tensions * self._compliance
-        if self._path is not None and seconds > 0:
-            self._speed = (path - self._path + SMOOTHING * self._speed) / (seconds + SMOOTHING)
-        self._path = path
-        soon = path + self._lookahead * self._speed
-        longest = np.minimum(path, soon) - self._least_stretch
-        return np.maximum(path, soon) - self._most_stretch, longest
+    def update(self, reading: Reading, seconds: float) -> None:
+        """Renew `bounds`, `seconds` after the last reading."""
+        muscles = self._muscles
+        muscles[0], muscles[1] = reading.lengths, reading.tensions
+        _track(muscles, self._known, seconds, *self._limits, self.bounds)
+        self._known = True
 
     def forget(self) -> None:
         """Start anew after readings that could not be trusted."""
-        self._path, self._speed = None, np.zeros_like(self._speed)
+        self._known = False
+
+
+@compiled("(float64[:, ::1], boolean, float64, float64, float64, float64, float64[:, ::1])")
+def _track(
+    muscles: Array,
+    known: bool,
+    seconds: float,
+    min_tension: float,
+    max_tension: float,
+    lookahead: float,
+    bounds: Array,
+) -> None:
+    for m in range(muscles.shape[1]):
+        length, tension, stiffness, path_before, speed = muscles[:, m]
+        path = length + tension / stiffness
+        if not known:
+            speed = 0.0
+        elif seconds > 0:
+            speed = (path - path_before + SMOOTHING * speed) / (seconds + SMOOTHING)
+        muscles[3, m], muscles[4, m] = path, speed
+        soon = path + lookahead * speed
+        bounds[0, m] = max(path, soon) - max_tension / stiffness
+        bounds[1, m] = min(path, soon) - min_tension / stiffness

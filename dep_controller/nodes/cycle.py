@@ -99,7 +99,7 @@ class Cycle:
 
     def _command(self) -> None:
         if (command := self.guard.command()) is not None:
-            self.body.write(command.copy())  # A body may convert units in place.
+            self.body.write(command)
 
     def _on_answer(self) -> None:
         self._end()

@@ -9,7 +9,6 @@ import numpy as np
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
 from dep_controller.rule.dep import Dep, squashed
-from dep_controller.rule.history import with_delayed
 from dep_controller.rule.settings import MAX_TRANSITION, Settings
 
 SETTING_TRANSITION = 1.0  # s over which a changed setting or a reset fades in.
@@ -80,22 +79,21 @@ class Controller:
         self, lengths: Array, forces: Array, *, paused: bool = False, after_gap: bool = False
     ) -> Array:
         """Commands in [-1, 1] for normalised lengths l and forces f. `paused` freezes C."""
-        self.dep.observe(self.dep.centred(lengths + self._beta() * forces), after_gap=after_gap)
-        if self.settings.learning and not paused:
-            self.dep.learn()
+        dep = self.dep
+        dep.observe(lengths + self._beta() * forces, after_gap=after_gap)
+        learning = dep.settings.learning and not paused
+        drive = dep.respond(learning)
+        if learning:
             self._recalled = None
         if self._fade is not None:
             self._fade.done += 1
             if self._fade.done >= self._fade.steps:
                 self._fade = None
-        if self._fade is None and self._recalled is None:
-            return squashed(self.dep.drive(), self._amplitude())
-        assert self.dep.history is not None
-        past = self.dep.history
-        drive = np.zeros(self.dep.motors)
-        for delay, weights in self._mixture().items():
-            past.reach_back(delay)
-            drive += weights @ with_delayed(past.x, delay)
+        if self._fade is not None or self._recalled is not None:
+            assert dep.history is not None
+            drive = np.zeros(dep.motors)
+            for delay, weights in self._mixture().items():
+                drive += weights.dot(dep.history.with_delayed(delay))[:, 0]
         return squashed(drive, self._amplitude())
 
     def configure(self, **changes: Any) -> None:

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
-from dep_controller.rule.algebra import Algebra
-from dep_controller.rule.history import History, with_delayed
+from dep_controller.rule import kernels
+from dep_controller.rule.history import History
 from dep_controller.rule.settings import Settings
+from dep_controller.rule.workspace import Workspace
 
-MAX_INPUT = 1e4  # Inputs are of order 1. Below this, |C|^2 stays finite even in float32.
 _MEAN_FADE = 1.0  # s
 
 
@@ -43,7 +43,7 @@ class Dep:
     """
 
     history: History | None
-    _mean: Array | None  # Of x; None until there has been a high-pass.
+    _mean: Array  # Of the raw x. When the high-pass is switched off, it fades away.
 
     def __init__(
         self,
@@ -72,126 +72,121 @@ class Dep:
 
     def step(self, x: ArrayLike) -> Array:
         """Take sensor values (..., sensors), learn, and return commands (..., motors)."""
-        s = self.settings
-        self.observe(self.centred(self._checked(x)) if s.highpass or self._mean is not None else x)
-        if s.learning:
-            self.learn()
-        return squashed(self.drive(), s.amplitude)
-
-    def centred(self, x: Array) -> Array:
-        """x less its running mean. When the high-pass is switched off, the mean fades away."""
-        seconds, rate = self.settings.highpass, self.settings.rate
-        if self._mean is None:
-            if not seconds:
-                return x
-            self._mean = x if self.history is None else np.zeros_like(x)
-        goal = x if seconds else 0.0
-        self._mean = self._mean + (goal - self._mean) / (1 + (seconds or _MEAN_FADE) * rate)
-        return x - self._mean
+        self.observe(x)
+        return squashed(self.respond(self.settings.learning), self.settings.amplitude)
 
     def observe(self, x: ArrayLike, *, after_gap: bool = False) -> None:
         """Take in one step's sensor values. A jump `after_gap` is not taken for a velocity."""
-        x = self._checked(x)
-        if self.history is None:
-            self._lay_out(self._C, x.shape[:-1])
-            x = np.asarray(x, order=self._algebra.order)
-            self.history = History(x, self._delay + self._lag)
-        past, s = self.history, self.settings
-        v = np.zeros_like(x) if after_gap else (x - past.x[0]) * self._rate
-        if s.smoothing:
-            v = past.v[0] + (v - past.v[0]) / self._inertia
-        past.push(x, v)
+        x, past = np.asarray(x), self.history
+        if past is None or x.shape != self._space.inlet.shape:
+            past = self._begin(x)
+        space, now = self._space, (past.now + 1) % len(past.x)
+        space.inlet[...] = x
+        v_gain = 0.0 if after_gap else self._v_gain
+        if not kernels.observe(space.x, self._mean, past.x, past.v, now, *self._filters, v_gain):
+            raise _unsound(x)
+        past.now = now
 
-    def learn(self) -> None:
-        """Move C by one step."""
-        assert self.history is not None
-        v, delay, algebra, pace = self.history.v, self._delay, self._algebra, self._pace
-        cause = v[0] + self._delayed_model * v[delay] if delay else v[0]
-        if self.model is not None:
-            cause = cause @ self.model.T
-        u = with_delayed(v, delay, self._lag)
-        limit = self._saturation_squared
-        cause = cause * (pace * limit / (limit + algebra.square(u)) if limit else pace)
-        push = None if self.force is None else pace * self.force(self._C)
-        algebra.blend(self._C, self._keep, cause, u)
-        if push is not None:
-            self._C += push
-
-    def drive(self) -> Array:
-        """The commands before the tanh: `weights` times z."""
-        assert self.history is not None
-        z = with_delayed(self.history.x, self._delay)
-        return self._gain() * self._algebra.times(self._C, z)
+    def respond(self, learning: bool) -> Array:
+        """Move C by one step if `learning`. Returns `weights` times z, until the next call."""
+        past, space = self.history, self._space
+        assert past is not None
+        cause, keep = space.cause, self._keep
+        kernels.gather(past.x, past.v, past.now, *self._teaching, space.z, space.u, cause)
+        if learning and self.model is not None:
+            cause = self.model.dot(cause)
+        if learning and self.force is not None:
+            C = self.C
+            C += self._pace * (self.force(C) - C)
+            keep = 1.0
+        self._pass_over_matrix(learning, keep, cause)
+        return space.outlet
 
     @property
     def weights(self) -> Array:
         """The acting matrix, kappa included: (..., motors, columns), current sensors first."""
-        return self._gain()[..., None] * self._C
+        space = self._space
+        self._pass_over_matrix(False, 1.0, space.gain)
+        return space.outside(space.gain)[..., None] * self.C
 
     @property
     def C(self) -> Array:  # noqa: N802
         """The learned matrix, (..., motors, columns). Assigning copies, into the whole batch."""
-        return self._C
+        return self._space.matrices_outside(self._C)
 
     @C.setter
     def C(self, C: Array) -> None:  # noqa: N802
-        if C is not self._C:
-            self._lay_out(C, np.shape(C if self.history is None else self._C)[:-2])
+        if np.shape(C)[-2:] != (self.motors, self._columns):
+            raise DepError(f"C must be (..., {self.motors}, {self._columns}), not {np.shape(C)}")
+        self._lay_out(C, np.shape(C)[:-2] if self.history is None else self._space.batch)
 
     def configure(self, **changes: Any) -> None:
         """Change settings and keep what was learned."""
         self._adopt(self.settings.changed(**changes))
         if self.C.shape[-1] != self._columns:  # The delayed copies came or went.
             now = self.C[..., : self.sensors]
-            self.C = np.concatenate((now, np.zeros_like(now)), -1) if self._delay else now.copy()
+            C = np.concatenate((now, np.zeros_like(now)), -1) if self.settings.delay else now
+            self._lay_out(C, self._space.batch)
         if self.history is not None:
-            self.history.reach_back(self._delay + self._lag)
+            self.history.reach_back(self._reach)
 
     def reset(self) -> None:
         """Return to C = 0 with no past. The next input may have other batch axes."""
-        self.history = self._mean = None
+        self.history = None
         self._lay_out(np.zeros((self.motors, self._columns)), ())
 
+    def _pass_over_matrix(self, learning: bool, keep: float, cause: Array) -> None:
+        w = self._space
+        kernels.learn_and_act(
+            self._C, w.interleaved, learning, keep, *self._acting, cause, w.u, w.z, w.gain, w.drive
+        )
+
+    def _begin(self, x: Array) -> History:
+        """The first input fixes the batch axes, and counts as having always been there."""
+        if x.shape[-1:] != (self.sensors,):
+            raise DepError(f"x must have the shape (..., {self.sensors}), not {x.shape}")
+        if self.history is not None:
+            raise DepError(
+                f"x had the shape {self._space.inlet.shape} and now has {x.shape}; "
+                "call reset() to start anew"
+            )
+        if not (abs(x) <= kernels.MAX_INPUT).all():
+            raise _unsound(x)
+        self._lay_out(self.C, x.shape[:-1])
+        self._space.inlet[...] = x
+        first = self._space.x
+        self._mean = first.copy() if self.settings.highpass else np.zeros_like(first)
+        self.history = History(first - self._mean, self._reach)
+        return self.history
+
     def _lay_out(self, C: Array, batch: tuple[int, ...]) -> None:
-        shape = batch + np.shape(C)[-2:]
-        algebra = Algebra.fitting(shape, self.dtype)
-        self._C: Array = np.array(np.broadcast_to(C, shape), self.dtype, order=algebra.order)
-        self._algebra = algebra
+        space = Workspace((*batch, self.motors, self._columns), self.sensors, self.dtype)
+        try:
+            self._C, self._space = space.matrices_inside(C), space
+        except ValueError:
+            raise DepError(f"C of the shape {np.shape(C)} does not fit a batch {batch}") from None
 
     def _adopt(self, settings: Settings) -> None:
         s = self.settings = settings
-        self._delay, self._lag = s.delay_steps, s.lag_steps
-        self._columns = self.sensors * (2 if self._delay else 1)
+        self._reach = s.delay_steps + s.lag_steps
+        self._columns = self.sensors * (2 if s.delay else 1)
         self._pace = 1 / (s.tau * s.rate)
-        self._saturation_squared = s.saturation and max(s.saturation**2, 1e-30)
-        # NumPy takes twice as long to combine a small array with a float as with an array.
-        self._rate = np.array(s.rate, self.dtype)
-        self._inertia = np.array(1 + s.smoothing * s.rate, self.dtype)
-        self._delayed_model = np.array(s.delayed_model, self.dtype)
-        self._keep = np.array(1 - self._pace, self.dtype)
-        self._kappa = np.array(s.kappa, self.dtype)
-        self._regularization = np.array(s.regularization, self.dtype)
+        self._keep = 1 - self._pace
+        inertia = 1 + s.smoothing * s.rate
+        self._v_gain = s.rate / inertia
+        # The kernels' constant arguments, in their order.
+        mean_pace = 1 / (1 + (s.highpass or _MEAN_FADE) * s.rate)
+        self._filters = mean_pace, float(s.highpass > 0), 1 - 1 / inertia
+        self._teaching = (
+            s.delay_steps,
+            s.lag_steps,
+            s.delayed_model if s.delay else 0.0,
+            self._pace,
+            s.saturation and max(s.saturation**2, 1e-30),
+        )
+        self._acting = s.kappa, s.regularization, s.norm == "row"
 
-    def _gain(self) -> Array:
-        squares = self._algebra.row_squares(self._C)
-        if self.settings.norm == "matrix":
-            squares = np.add.reduce(squares, -1, keepdims=True)
-        gain: Array = self._kappa / (np.sqrt(squares) + self._regularization)
-        return gain
 
-    def _checked(self, values: ArrayLike) -> Array:
-        # A copy: callers reuse their buffers.
-        x: Array = np.array(values, self.dtype, order=self._algebra.order)
-        if x.shape[-1:] != (self.sensors,):
-            raise DepError(f"x must have the shape (..., {self.sensors}), not {x.shape}")
-        if self.history is not None and x.shape != self.history.x[0].shape:
-            raise DepError(
-                f"x had the shape {self.history.x[0].shape} and now has {x.shape}; "
-                "call reset() to start anew"
-            )
-        # The sum of squares is the quick test; only a large batch or bad input gets past it.
-        flat = x.ravel("K")
-        if not np.vdot(flat, flat) <= MAX_INPUT**2 and not (good := abs(x) <= MAX_INPUT).all():
-            index = tuple(np.argwhere(~good)[0].tolist())
-            raise DepError(f"x{list(index)} is {x[index]}; it must be finite and of order 1")
-        return x
+def _unsound(x: Array) -> DepError:
+    index = tuple(np.argwhere(~(abs(x) <= kernels.MAX_INPUT))[0].tolist())
+    return DepError(f"x{list(index)} is {x[index]}; it must be finite and of order 1")

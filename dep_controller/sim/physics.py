@@ -8,6 +8,8 @@ from dep_controller.arrays import Array
 from dep_controller.sim.guide import Guide
 from dep_controller.sim.model import ArmModel
 
+_NO_FORCE = np.zeros(3)
+
 
 class Physics(ABC):
     """Bones, springs and the scene, pulled by winches whose speeds are given."""
@@ -22,7 +24,7 @@ class Physics(ABC):
         """Let time pass, with the winches paying out at these speeds in m/s."""
         force = None if self.guide is None else self.guide(self.time, self.hand)
         if force is None:
-            self.guide, force = None, np.zeros(3)
+            self.guide, force = None, _NO_FORCE
         self._integrate(winch_speeds, force, seconds)
         self.time = round(self.time + seconds, 9)
 
@@ -40,7 +42,7 @@ class Physics(ABC):
     @property
     @abstractmethod
     def lengths(self) -> Array:
-        """Tendon paid out since the central pose, m."""
+        """Tendon paid out since the central pose, m. Like all below, a new array."""
 
     @property
     @abstractmethod

@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 import subprocess
 import sys
 
@@ -114,7 +116,7 @@ def test_the_papers_preset_has_the_papers_values():
 
 
 @pytest.mark.parametrize("norm", ["row", "matrix"])
-@pytest.mark.parametrize(("batch", "motors"), [((1,), 9), ((2, 3), 9), ((600,), 2), ((2,), 90)])
+@pytest.mark.parametrize(("batch", "motors"), [((1,), 9), ((2, 3), 9), ((20, 30), 2), ((2,), 90)])
 def test_batch_members_do_not_affect_each_other(batch, motors, norm):
     inputs = np.random.default_rng(0).uniform(-1, 1, (20, *batch, motors))
     together, alone = (Dep(motors, delay=0.05, lag=0.02, norm=norm) for _ in range(2))
@@ -147,6 +149,36 @@ def test_float32_stays_float32():
     dep = Dep(3, dtype=np.float32)
     for x in np.random.default_rng(0).uniform(-1, 1, (20, 3)):
         assert dep.step(x).dtype == dep.weights.dtype == np.float32
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda dep: pickle.loads(pickle.dumps(dep))])
+@pytest.mark.parametrize("batch", [(), (4, 5)])
+def test_a_copy_goes_on_like_the_original(clone, batch):
+    inputs = np.random.default_rng(0).uniform(-1, 1, (20, *batch, 2))
+    dep = Dep(2, delay=0.03)
+    for x in inputs:
+        twin = clone(dep)
+        assert_array_equal(twin.step(x), dep.step(x))
+
+
+@pytest.mark.parametrize("batch", [(), (4, 5)])
+def test_c_can_be_changed_in_place_and_commands_are_the_callers(batch):
+    first, second = np.random.default_rng(0).uniform(-1, 1, (2, *batch, 2))
+    dep = Dep(2, "arm-paper", delay=0, learning=False, kappa=1, regularization=1e-30)
+    dep.step(first)
+    dep.C[..., 0, 1] = 3
+    y = dep.step(first)
+    dep.step(second)
+    assert_allclose(y, np.stack((np.tanh(first[..., 1]), np.zeros(batch)), -1))
+
+
+@pytest.mark.parametrize("shape", [(), (4,), (2, 2), (3, 4), (7, 2, 4)])
+def test_a_matrix_of_another_shape_is_refused(shape):
+    dep = Dep(2)
+    dep.step(np.zeros((5, 2)))
+    with pytest.raises(DepError, match=r"^C "):
+        dep.C = np.ones(shape)
+    assert not dep.C.any()
 
 
 def test_a_reused_input_buffer_is_harmless():

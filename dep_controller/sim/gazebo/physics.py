@@ -150,12 +150,12 @@ class GazeboPhysics(Physics):
     @property
     def lengths(self) -> Array:
         """Tendon paid out since the central pose, m."""
-        return np.array(self._state.lengths)
+        return np.array(self._state.lengths, float)
 
     @property
     def tensions(self) -> Array:
         """Tendon tensions, N."""
-        return np.array(self._state.tensions)
+        return np.array(self._state.tensions, float)
 
     @property
     def hand(self) -> Array:

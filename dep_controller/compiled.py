@@ -1,0 +1,19 @@
+"""Loops that Numba compiles, for steps that would spend their time in small NumPy calls."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(*signatures: str, reorder: bool = False) -> Callable[[Function], Function]:
+    """Compile on import and for these types only, so that no control cycle ever waits for it.
+
+    The machine code is cached. It goes stale only with the function's own file, so a kernel uses
+    nothing from another. `reorder` lets sums be taken in any order, which vector units need.
+    """
+    freedoms = {"reassoc", "contract"} if reorder else False
+    jit = numba.njit(list(signatures), cache=True, error_model="numpy", fastmath=freedoms)
+    return cast(Callable[[Function], Function], jit)
