@@ -30,7 +30,7 @@ class RobotModel:
         node.every(REPEAT_INTERVAL, self._repeat)
 
     def publish(self, stamp: Any) -> None:
-        """Send the present pose. With nobody listening, lock-step is spared the work."""
+        """Send the present pose, if anyone listens."""
         self._state.header.stamp = stamp
         if self._states.get_subscription_count():
             self._state.position = array("d", self._skeleton.positions(self._physics.pose))

@@ -10,17 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from dep_controller.errors import DepError
 from dep_controller.nodes import place
 from dep_controller.nodes.base import BaseNode
+from dep_controller.nodes.spinner import Spinner
 
 _ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _RECORDER_PATIENCE = 15.0  # s
 _PRIORITY = 10  # Below the kernel's interrupt threads, which carry the bus.
-_HEARTBEAT = 0.1  # s; Python only sees a signal when the executor wakes.
+_HEARTBEAT = 0.1  # s; Python only sees a signal when the wait ends.
 
 
 def run_node(build: Callable[[], BaseNode]) -> int:
@@ -35,8 +35,7 @@ def run_node(build: Callable[[], BaseNode]) -> int:
         _await_recorder(lambda: bool(signals))
         node = build()
         try:
-            executor = SingleThreadedExecutor()
-            executor.add_node(node)
+            spinner = Spinner(node, node.after_event)
             node.every(_HEARTBEAT, lambda: None)
             # A full collection over the imported modules would cost two control periods.
             gc.collect()
@@ -44,8 +43,7 @@ def run_node(build: Callable[[], BaseNode]) -> int:
             if os.environ.get(place.URGENT_VARIABLE):
                 _take_priority()
             while not (signals or node.finished or orphaned()):
-                executor.spin_once()
-                node.after_event()
+                spinner.turn()
         finally:
             node.close()
             node.destroy_node()

@@ -34,10 +34,11 @@ class SimTopics:
         node.serve(GuideHand, "sim/guide", self._lead)
 
     def publish(self, stamp: Any) -> None:
-        """Send the present state."""
-        self._hand.header.stamp, point = stamp, self._hand.point
-        point.x, point.y, point.z = self._physics.hand.tolist()
-        self._hands.publish(self._hand)
+        """Send the present state. With nobody listening, lock-step is spared the work."""
+        if self._hands.get_subscription_count():
+            self._hand.header.stamp, point = stamp, self._hand.point
+            point.x, point.y, point.z = self._physics.hand.tolist()
+            self._hands.publish(self._hand)
         self._robot.publish(stamp)
 
     def _on_force(self, message: Any) -> None:

@@ -79,7 +79,8 @@ class SimulatedCycle(Cycle):
     def _send(self) -> None:
         super()._send()
         self._sent_at = time.monotonic()
-        self._clock.publish(Clock(clock=self.stamp))
+        if self._clock.get_subscription_count():
+            self._clock.publish(Clock(clock=self.stamp))
         self._topics.publish(self.stamp)
 
     def _end(self) -> None:
