@@ -1,17 +1,17 @@
 """Reading the files that users bring, and writing the ones they keep."""
 
+import fcntl
+import itertools
 import os
-import secrets
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 from dep_controller.errors import DepError
 
 MAX_YAML_BYTES = 128 * 1024
-MAX_YAML_DEPTH = 16
 
 
 @contextmanager
@@ -23,6 +23,11 @@ def blame(source: object) -> Iterator[None]:
         raise DepError(f"{source}: {error.strerror or error}") from error
     except DepError as error:
         raise DepError(f"{source}: {error}") from error
+
+
+def full_path(name: str | Path) -> Path:
+    """An absolute path. `~` is expanded, since no shell does that in files or after `:=`."""
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - Path's raises on ~nobody
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -38,53 +43,50 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise DepError(f"byte {error.start} is not UTF-8; save the file as UTF-8") from error
 
 
-def read_yaml(path: Path) -> Any:
-    """The plain data in a YAML file. Call it inside `blame`."""
-    return parse_yaml(read_text(path, MAX_YAML_BYTES))
-
-
-def parse_yaml(text: str) -> Any:
-    """The plain data in YAML text."""
-    from ruamel import yaml
-
-    if len(text) > MAX_YAML_BYTES:
-        raise DepError(f"has {len(text):,} characters; the limit is {MAX_YAML_BYTES:,}")
-    try:
-        depth = 0
-        for event in yaml.YAML(typ="safe", pure=True).parse(text):
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            line = event.start_mark.line + 1
-            if depth > MAX_YAML_DEPTH:
-                raise DepError(f"line {line}: nested more than {MAX_YAML_DEPTH} deep")
-            if isinstance(event, yaml.AliasEvent):  # A few of them can expand without bound.
-                raise DepError(f"line {line}: aliases (*{event.anchor}) are not supported")
-        return yaml.YAML(typ="safe", pure=True).load(text)
-    except yaml.error.MarkedYAMLError as error:
-        raise DepError(f"line {error.problem_mark.line + 1}: {error.problem}") from error
-    except DepError:
-        raise
-    except (yaml.error.YAMLError, ValueError, TypeError, KeyError) as error:
-        raise DepError(f"not valid YAML: {' '.join(str(error).split())}") from error
-
-
 def write_durably(path: Path, content: bytes, *, overwrite: bool) -> None:
     """Write so that a crash at any moment leaves the old file or the new one, whole.
 
     Raises FileExistsError if the file exists and `overwrite` is false.
     """
-    draft = path.with_name(f".{secrets.token_hex(8)}.draft")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    with _draft(path.parent) as draft:
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())
         # A link fails if the name is taken, where a check before a rename could be overtaken.
-        (os.replace if overwrite else os.link)(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
+        (os.replace if overwrite else os.link)(draft.name, path)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[BinaryIO]:
+    """A new hidden file. It takes the first name not in use, so killed writers leave no pile."""
+    for number in itertools.count():
+        path = folder / f".dep-{number}.draft"
+        with suppress(OSError), path.open("r+b") as abandoned:
+            if _take(abandoned):
+                path.unlink()  # Never reused: it may be linked to a finished file.
+        try:
+            file = path.open("xb")
+        except FileExistsError:
+            continue
+        with file:
+            if _take(file):
+                try:
+                    yield file
+                finally:
+                    if _take(file):
+                        path.unlink()
+                return
+
+
+def _take(file: BinaryIO) -> bool:
+    """Lock a draft until it is closed. False if another has it, or its name has moved on."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.path.samestat(os.fstat(file.fileno()), os.lstat(file.name))
+    except (BlockingIOError, FileNotFoundError):
+        return False

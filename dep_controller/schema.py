@@ -7,9 +7,14 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from msgspec import inspect
 
-from dep_controller.errors import DepError, unknown
+from dep_controller.errors import DepError, brief, unknown
 
 T = TypeVar("T")
+
+# Numbers as people type them and JSON does not: .5, 2., +1, 007.
+_LOOSE_NUMBER = re.compile(r"(?=\+|-?\.|-?0\d|.*\.(?!\d))[+-]?(\d+\.?|\d*\.\d+)([eE][+-]?\d+)?")
+_LONGEST_NUMBER = 40  # characters
+_NUMBER_TYPES = inspect.FloatType, inspect.IntType
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -51,23 +56,39 @@ def fields(record: type[msgspec.Struct]) -> Iterator[Field]:
 
 
 def convert(data: Any, record: type[T]) -> T:
-    """Check `data` and build a `record` of it. `2` and `"1e-4"` both count as floats."""
+    """Check `data` and build a `record` of it. `2`, `"1e-4"` and `".5"` all count as floats."""
     try:
-        return msgspec.convert(data, record, strict=False)
+        return msgspec.convert(_with_loose_numbers(data, record), record, strict=False)
     except msgspec.ValidationError as error:
         raise explain(error, record) from error
 
 
+def _with_loose_numbers(data: Any, record: Any) -> Any:
+    loose = isinstance(data, dict) and {
+        name: float(text) if re.search("[.eE]", text) else int(text)
+        for name, text in data.items()
+        if isinstance(text, str) and len(text) <= _LONGEST_NUMBER and _LOOSE_NUMBER.fullmatch(text)
+    }
+    if not loose:
+        return data
+    numbers = (f.name for f in fields(record) if isinstance(f.type, _NUMBER_TYPES))
+    return data | {name: loose[name] for name in numbers if name in loose}
+
+
 def explain(error: msgspec.MsgspecError, record: type) -> DepError:
     """Reword a failed check so that it starts with the name of the setting."""
-    problem, _, place = str(error).partition(" - at `$")
-    place = place.strip(".`")
+    # Anchored and strict, since an unknown key may itself look like a place.
+    found = re.fullmatch(r"(.*?)(?: - at (`key` in )?`\$\.?([\w.\[\]]*)`)?", str(error), re.DOTALL)
+    assert found
+    problem, in_key, place = found.groups("")
     if stray := re.fullmatch("Object contains unknown field `(.*)`", problem, re.DOTALL):
         known = [field.encode_name for field in _type_at(place, record).fields]
         problem = str(unknown("setting", stray[1], known))
     elif problem.startswith("Invalid enum value "):
         choices = ", ".join(map(str, _type_at(place, record).values))
-        problem = f"{problem.removeprefix('Invalid enum value ')} is not one of: {choices}"
+        problem = f"{brief(problem.removeprefix('Invalid enum value '))} is not one of: {choices}"
+    elif in_key or re.fullmatch("Expected `str`, got `(int|float|bool)`", problem):
+        problem = f"a {'key' if in_key else 'name'} must be text; put it in quotes"
     problem = problem.replace("Object missing required field", "missing").replace("`", "'")
     problem = problem[0].lower() + problem[1:]
     return DepError(f"{place}: {problem}" if place else problem)

@@ -9,7 +9,7 @@ import msgspec
 
 from dep_controller.arm.hardware import Board, Hardware
 from dep_controller.errors import DepError, unknown
-from dep_controller.files import blame, read_yaml
+from dep_controller.files import blame
 from dep_controller.muscles import MuscleNames, Scaling, check_distinct
 from dep_controller.schema import Record, about, convert
 
@@ -89,8 +89,10 @@ class ArmFile(Record, frozen=True):
         """Read an arm file; no path means the default arm. `physical` implies `hardware`."""
         if not path:
             return cls.from_data({}, physical=physical)
+        from dep_controller.yaml_files import read_yaml
+
         with blame(path):
-            data = read_yaml(Path(path))
+            data = read_yaml(Path(path), words=["calibration"])
             if data is None:
                 raise DepError("the file is empty")
             return cls.from_data(data, physical=physical)

@@ -1,5 +1,6 @@
 """The entry point of `dep`."""
 
+import os
 import pkgutil
 from importlib import import_module
 
@@ -13,4 +14,6 @@ for module in pkgutil.iter_modules(cli.__path__):
 
 def main() -> None:
     """Run the command line."""
+    # Its threads spin while they wait, on cores that the loop or our own workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     dep(prog_name="dep")

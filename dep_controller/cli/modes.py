@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from dep_controller.cli.root import connect, graph_options, printable
-from dep_controller.cli.snapshot import folder_option, snapshot, snapshot_folder
+from dep_controller.cli.snapshot import folder_option, open_store, snapshot
 from dep_controller.errors import DepError
 from dep_controller.files import MAX_YAML_BYTES, blame, read_text
 
@@ -39,11 +39,10 @@ def blend(
 ) -> None:
     """Save a weighted blend of snapshots as NAME. Nothing moves."""
     from dep_controller.snapshots.sequence import Step
-    from dep_controller.snapshots.store import Store
 
     step = Step.of(**(_weighted(parts) | manner))
-    store = Store(snapshot_folder(folder, namespace, network))
-    mode = replace(step.mode(store), note=note)
+    store = open_store(folder, namespace, network)
+    mode = replace(step.mode(store.load), note=note)
     click.echo(f"saved {store.save(name, mode, overwrite=overwrite)}")
 
 
@@ -70,7 +69,6 @@ def play(parts: tuple[str, ...], namespace: str, network: str, **request: Any) -
 def sequence(file: Path, check: bool, folder: str | None, namespace: str, network: str) -> None:
     """Play the modes that a YAML file lists. Nothing starts unless all of it is sound."""
     from dep_controller.snapshots.sequence import Sequence
-    from dep_controller.snapshots.store import Store
 
     if folder and not check:
         raise DepError("--snapshots goes with --check; a running graph plays from its own folder")
@@ -78,7 +76,7 @@ def sequence(file: Path, check: bool, folder: str | None, namespace: str, networ
         text = read_text(file, MAX_YAML_BYTES)
         found = Sequence.from_yaml(text)
     if check:
-        store = Store(snapshot_folder(folder, namespace, network))
+        store = open_store(folder, namespace, network)
         with blame(file):
             found.load(store)
         seconds = found.repeat * sum(step.seconds or 0 for step in found.steps)

@@ -64,4 +64,4 @@ def connect(namespace: str, network: str) -> "Client":
 
 def printable(text: str) -> str:
     """Text from a file, with nothing left in it that a terminal would obey."""
-    return "".join(c if c.isprintable() else " " for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

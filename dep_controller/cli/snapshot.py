@@ -1,12 +1,15 @@
 """`dep snapshot save`, `recall`, `list`, `show` and `delete`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from dep_controller.cli.root import connect, dep, graph_options, printable
 from dep_controller.errors import DepError
 from dep_controller.nodes import place
+
+if TYPE_CHECKING:
+    from dep_controller.snapshots.store import Store
 
 folder_option = click.option(
     "--snapshots",
@@ -28,7 +31,7 @@ def snapshot() -> None:
 @graph_options
 def save(namespace: str, network: str, **request: Any) -> None:
     """Save the running controller's mode."""
-    click.echo(call_service(namespace, network, "save", **request).message)
+    click.echo(_call(namespace, network, "save", **request).message)
 
 
 @snapshot.command()
@@ -38,7 +41,7 @@ def save(namespace: str, network: str, **request: Any) -> None:
 @graph_options
 def recall(namespace: str, network: str, **request: Any) -> None:
     """Blend the running controller over to a saved mode, and freeze it there."""
-    click.echo(printable(call_service(namespace, network, "recall", **request).message))
+    click.echo(printable(_call(namespace, network, "recall", **request).message))
 
 
 @snapshot.command("list")
@@ -46,14 +49,11 @@ def recall(namespace: str, network: str, **request: Any) -> None:
 @graph_options
 def list_snapshots(folder: str | None, namespace: str, network: str) -> None:
     """List the snapshots, with their dates and notes."""
-    from dep_controller.snapshots.store import Store
-
-    if _ask_graph(folder, namespace, network):
-        response = call_service(namespace, network, "list")
-        entries, folder = response.snapshots, response.folder
-    else:
-        store = Store(folder)
+    if store := _store_in_reach(folder, namespace, network):
         entries, folder = store.entries(), str(store.folder)
+    else:
+        response = _call(namespace, network, "list")
+        entries, folder = response.snapshots, response.folder
     width = max((len(entry.name) for entry in entries), default=0)
     lines = (f"{e.name:{width}}  {e.problem or f'{e.created}  {e.note}'}" for e in entries)
     if entries:
@@ -69,9 +69,7 @@ def show(name: str, folder: str | None, namespace: str, network: str) -> None:
     """Print a snapshot's note, settings and acting matrix."""
     import msgspec
 
-    from dep_controller.snapshots.store import Store
-
-    store = Store(snapshot_folder(folder, namespace, network))
+    store = open_store(folder, namespace, network)
     found = store.load(name)
     facts = {"file": store.path(name), "created": found.created.isoformat(), "note": found.note}
     facts |= {"calibration": found.calibration, **msgspec.structs.asdict(found.scaling)}
@@ -79,8 +77,8 @@ def show(name: str, folder: str | None, namespace: str, network: str) -> None:
         click.echo(printable(f"{key:16}{value}").rstrip())
     click.echo("weights, with the current sensors first:")
     width = max(map(len, found.muscles))
-    for muscle, row in zip(found.muscles, found.weights, strict=True):
-        click.echo(printable(f"{muscle:{width}} {' '.join(f'{w:5.2f}' for w in row)}"))
+    for muscle, row in zip(found.muscles, found.weights.tolist(), strict=True):
+        click.echo(f"{printable(muscle):{width}}{' %5.2f' * len(row) % tuple(row)}")
 
 
 @snapshot.command()
@@ -91,14 +89,23 @@ def delete(name: str, folder: str | None, namespace: str, network: str) -> None:
     """Delete a snapshot."""
     from dep_controller.snapshots.store import Store
 
-    if _ask_graph(folder, namespace, network):
-        click.echo(call_service(namespace, network, "delete", name=name).message)
+    if _graph_is_meant(folder, namespace, network):  # It tells the page and the recorder.
+        click.echo(_call(namespace, network, "delete", name=name).message)
     else:
         click.echo(f"deleted {Store(folder).delete(name)}")
 
 
-def call_service(namespace: str, network: str, action: str, /, **request: Any) -> Any:
-    """Call `snapshots/ACTION` on the running graph."""
+def open_store(folder: str | None, namespace: str, network: str) -> "Store":
+    """The folder that was named, or else the running graph's, or else the default."""
+    if store := _store_in_reach(folder, namespace, network):
+        return store
+    raise DepError(
+        "the snapshot service's folder is out of reach; "
+        "run this where the service runs, or name a folder with --snapshots"
+    )
+
+
+def _call(namespace: str, network: str, action: str, /, **request: Any) -> Any:
     with connect(namespace, network) as client:
         from dep_controller import srv
 
@@ -106,14 +113,17 @@ def call_service(namespace: str, network: str, action: str, /, **request: Any) -
         return client.call(kind, f"snapshots/{action}", **request)
 
 
-def snapshot_folder(folder: str | None, namespace: str, network: str) -> str | None:
-    """The folder that was named, or else the running graph's, or else None for the default."""
-    if _ask_graph(folder, namespace, network):
-        return str(call_service(namespace, network, "list").folder)
-    return folder
+def _store_in_reach(folder: str | None, namespace: str, network: str) -> "Store | None":
+    from dep_controller.nodes.snapshot_folder import ask_folder
+    from dep_controller.snapshots.store import Store
+
+    if not _graph_is_meant(folder, namespace, network):
+        return Store(folder)
+    found = ask_folder(place.full_namespace(namespace))
+    return Store(found) if found else None
 
 
-def _ask_graph(folder: str | None, namespace: str, network: str) -> bool:
+def _graph_is_meant(folder: str | None, namespace: str, network: str) -> bool:
     from dep_controller.nodes.parameters import SNAPSHOT_SERVICE
 
     namespace = place.full_namespace(namespace)

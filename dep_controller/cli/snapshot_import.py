@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from dep_controller.cli.root import graph_options, printable
-from dep_controller.cli.snapshot import folder_option, snapshot, snapshot_folder
+from dep_controller.cli.snapshot import folder_option, open_store, snapshot
 from dep_controller.errors import DepError
 
 
@@ -39,7 +39,6 @@ def import_matrix(
     from dep_controller.arm.arm_file import ArmFile
     from dep_controller.files import blame
     from dep_controller.snapshots import roboy
-    from dep_controller.snapshots.store import Store
 
     weights = roboy.read_matrix(file)
     active = roboy.active_channels(weights)
@@ -61,6 +60,6 @@ def import_matrix(
             )
     note = printable(f"Imported from {file.name}") if note is None else note
     mode = roboy.as_snapshot(weights, muscles, roboy.DELAY if delay is None else delay, note)
-    store = Store(snapshot_folder(folder, namespace, network))
+    store = open_store(folder, namespace, network)
     path = store.save(file.stem if name is None else name, mode, overwrite=overwrite)
     click.echo("\n".join([f"saved {path}", *report]))

@@ -1,6 +1,5 @@
 """The life of a process that only looks on: the page or the recorder. Needs no ROS."""
 
-import os
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,8 +16,6 @@ def until_ended() -> Iterator[Callable[[], bool]]:
     for number in _ENDING:
         signal.signal(number, lambda number, _: signals.append(number))
     orphaned = watch_supervisor()
-    # Its threads spin while they wait, on cores that the loop may need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         yield lambda: bool(signals) or orphaned()
     finally:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 from dep_controller.errors import DepError, unknown
-from dep_controller.files import blame, read_yaml
+from dep_controller.files import blame
 from dep_controller.rule.settings import Settings
 from dep_controller.schema import Record, about, convert
 
@@ -107,7 +108,13 @@ RECORDS: dict[str, tuple[type[Record], ...]] = {
     CONTROLLER: (ControllerOptions, Settings, ExploreOptions, PartnerOptions),
     SNAPSHOT_SERVICE: (SnapshotOptions,),
 }
-_SWITCHES = {"on": True, "yes": True, "off": False, "no": False}  # As ROS reads them.
+_SWITCHES = {"on": True, "yes": True, "off": False, "no": False}
+_WORDS = {  # The parameters that hold text, even if it looks like a number or a switch.
+    name
+    for record in chain(*RECORDS.values())
+    for name, default in zip(record.__struct_fields__, record.__struct_defaults__, strict=True)
+    if isinstance(default, str)
+}
 _OF_ROS = ("use_sim_time", "start_type_description_service")
 
 
@@ -147,10 +154,12 @@ def read_params_file(
     the nodes never drops their settings unnoticed. If `whole`, each section must reach a
     node; otherwise one of them must.
     """
+    from dep_controller.yaml_files import read_yaml
+
     values: dict[str, dict[str, Any]] = {role: {} for role in nodes}
     prefix = namespace.rstrip("/")
     with blame(path):
-        sections, unused = list(_sections(read_yaml(Path(path)), "")), []
+        sections, unused = list(_sections(read_yaml(Path(path), _WORDS), "")), []
         for pattern, section in sections:
             roles = {*RECORDS, *nodes}
             named = [role for role in roles if _names(pattern, prefix, nodes.get(role, role))]
@@ -176,9 +185,13 @@ def _sections(data: Any, pattern: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if key != "ros__parameters":
             yield from _sections(inner, f"{pattern}/{key}" if pattern else str(key))
         elif inner is None or isinstance(inner, dict):
-            yield pattern, {k: _SWITCHES.get(str(v).lower(), v) for k, v in (inner or {}).items()}
+            yield pattern, {name: _as_in_ros(name, value) for name, value in (inner or {}).items()}
         else:
             raise DepError(f"{pattern}: ros__parameters must hold 'name: value' lines")
+
+
+def _as_in_ros(name: str, value: Any) -> Any:
+    return value if name in _WORDS else _SWITCHES.get(str(value).lower(), value)
 
 
 def _names(pattern: str, namespace: str, node: str) -> bool:

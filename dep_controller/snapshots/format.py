@@ -7,12 +7,14 @@ import msgspec
 
 from dep_controller.errors import DepError
 from dep_controller.files import blame
-from dep_controller.muscles import MuscleNames, Scaling, check_distinct
+from dep_controller.muscles import MAX_MUSCLES, MuscleNames, Scaling, check_distinct
 from dep_controller.rule.settings import Settings
 from dep_controller.schema import Record, convert, explain
 
 FORMAT = 1
 MAX_BYTES = 128 * 1024 * 1024  # Enough for the most muscles that an arm file may list.
+# Two matrices of two halves, with room for the rest. Tiny values would fill gigabytes otherwise.
+MAX_VALUES = 4 * MAX_MUSCLES**2 + 200_000
 MAX_NOTE = 10_000  # characters
 
 R = TypeVar("R", bound=msgspec.Struct)
@@ -39,16 +41,7 @@ class _Version(msgspec.Struct):
 
 def decode(text: str) -> tuple[SnapshotFile, Settings, Scaling]:
     """Parse and check the text of a snapshot file."""
-    try:
-        # The version first: a later format may differ in anything else.
-        version = msgspec.json.decode(text, type=_Version, strict=False).format
-        if version != FORMAT:
-            raise DepError(f"has format {version}, and this release reads format {FORMAT}")
-        file = msgspec.json.decode(text, type=SnapshotFile, strict=False)
-    except msgspec.ValidationError as error:
-        raise explain(error, SnapshotFile) from error
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise DepError(f"damaged: {error}") from error
+    file = _parse(text)
     check_distinct(file.muscles)
     with blame("settings"):
         settings = _complete(file.settings, Settings)
@@ -63,6 +56,28 @@ def decode(text: str) -> tuple[SnapshotFile, Settings, Scaling]:
             if len(row) != columns:
                 raise DepError(f"{name}[{index}] has {len(row)} entries, not {columns}")
     return file, settings, scaling
+
+
+def _parse(text: str) -> SnapshotFile:
+    if len(text) > MAX_VALUES and sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise DepError(f"has more values than a snapshot of {MAX_MUSCLES} muscles")
+    try:
+        try:
+            file = msgspec.json.decode(text, type=SnapshotFile, strict=False)
+        except msgspec.ValidationError:  # A later format may differ in anything but this.
+            _check_version(msgspec.json.decode(text, type=_Version, strict=False).format)
+            raise
+    except msgspec.ValidationError as error:
+        raise explain(error, SnapshotFile) from error
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise DepError(f"damaged: {error}") from error
+    _check_version(file.format)
+    return file
+
+
+def _check_version(version: int) -> None:
+    if version != FORMAT:
+        raise DepError(f"has format {version}, and this release reads format {FORMAT}")
 
 
 def _complete(values: dict[str, Any], record: type[R]) -> R:

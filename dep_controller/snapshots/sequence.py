@@ -1,17 +1,19 @@
 """A sequence of modes: as a user writes it, and ready to play with its snapshots inside."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
 from dep_controller.errors import DepError, unknown
-from dep_controller.files import blame, parse_yaml
-from dep_controller.rule.controller import MAX_TRANSITION
+from dep_controller.files import blame
+from dep_controller.rule.settings import MAX_TRANSITION
 from dep_controller.schema import Record, about, convert
 from dep_controller.snapshots.compose import blend, varied
 from dep_controller.snapshots.snapshot import Snapshot
 from dep_controller.snapshots.store import Store
+from dep_controller.yaml_files import parse_yaml
 
 MAX_STEPS = 50  # The controller reads them all between two of its cycles.
 MAX_PARTS = 20  # of a blend
@@ -31,9 +33,8 @@ class Phase(Record, frozen=True):
 class Step(Record, frozen=True):
     """One mode, and how to get there."""
 
-    # A name may look like a number to YAML.
-    snapshot: str | int | None = None
-    blend: Annotated[dict[str | int, Weight], msgspec.Meta(max_length=MAX_PARTS)] = {}  # noqa: RUF012
+    snapshot: str | None = None
+    blend: Annotated[dict[str, Weight], msgspec.Meta(max_length=MAX_PARTS)] = {}  # noqa: RUF012
     seconds: Annotated[float, about("From this switch to the next step, s.", 0.1, 86400)] | None = (
         None
     )
@@ -63,7 +64,7 @@ class Step(Record, frozen=True):
     @property
     def weights(self) -> dict[str, float]:
         """The snapshots that it is made of."""
-        return {str(name): w for name, w in (self.blend or {str(self.snapshot): 1.0}).items()}
+        return self.blend if self.snapshot is None else {self.snapshot: 1.0}
 
     @property
     def name(self) -> str:
@@ -75,10 +76,10 @@ class Step(Record, frozen=True):
         if self.at and self.at.muscle not in muscles:
             raise unknown("muscle", self.at.muscle, muscles)
 
-    def mode(self, store: Store) -> Snapshot:
+    def mode(self, load: Callable[[str], Snapshot]) -> Snapshot:
         """Load and compose."""
         weights = self.weights
-        mixed = blend({name: store.load(name) for name in weights}, weights)
+        mixed = blend({name: load(name) for name in weights}, weights)
         return varied(mixed, self.amplitude, self.tempo)
 
 
@@ -97,16 +98,16 @@ class Sequence(Record, frozen=True):
     @classmethod
     def from_yaml(cls, text: str) -> "Sequence":
         """Parse and check the text of a file."""
-        if (data := parse_yaml(text)) is None:
+        if (data := parse_yaml(text, words=["snapshot", "blend", "muscle"])) is None:
             raise DepError("the sequence is empty")
         return convert(data, cls)
 
     def load(self, store: Store) -> "Score":
         """Read every snapshot now, so that nothing can be missing halfway through."""
-        modes = []
+        modes, load = [], cache(store.load)
         for index, step in enumerate(self.steps):
             with blame(f"steps[{index}]"):
-                modes.append(step.mode(store))
+                modes.append(step.mode(load))
                 modes[-1].for_muscles(modes[0].muscles)
                 step.check_muscle(modes[0].muscles)
         return Score(self, modes)

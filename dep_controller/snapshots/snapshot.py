@@ -71,6 +71,8 @@ class Snapshot:
 
     def for_muscles(self, muscles: tuple[str, ...]) -> Self:
         """The same mode, with rows and columns in the order of `muscles`."""
+        if muscles == self.muscles:
+            return self
         if sorted(muscles) != sorted(self.muscles):
             raise DepError(
                 f"the snapshot has {len(self.muscles)} muscles ({', '.join(self.muscles)}), "

@@ -3,14 +3,16 @@
 import itertools
 import os
 import re
+import time
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import platformdirs
 
 from dep_controller.errors import DepError, unknown
-from dep_controller.files import blame, read_text
+from dep_controller.files import blame, full_path, read_text
 from dep_controller.snapshots.format import MAX_BYTES, decode
 
 if TYPE_CHECKING:
@@ -18,14 +20,14 @@ if TYPE_CHECKING:
 
 MAX_NAME_BYTES = 200
 _NAME = re.compile(r"\w([\w .+-]*[\w+-])?")
+_SETTLED = 2.0  # s after which a further change must show in a file's coarse time stamp
 
 
 def _is_name(name: str) -> bool:
-    # Many scripts write their vowels as marks, which \w leaves out.
-    letters = "".join(
-        "a" if unicodedata.category(c)[0] == "M" else c for c in name[:MAX_NAME_BYTES]
-    )
-    return bool(_NAME.fullmatch(letters)) and len(os.fsencode(name)) <= MAX_NAME_BYTES
+    letters = name[:MAX_NAME_BYTES]
+    if not letters.isascii():  # Many scripts write their vowels as marks, which \w leaves out.
+        letters = "".join("a" if unicodedata.category(c)[0] == "M" else c for c in letters)
+    return bool(_NAME.fullmatch(letters)) and len(name.encode(errors="replace")) <= MAX_NAME_BYTES
 
 
 class Entry(NamedTuple):
@@ -42,10 +44,11 @@ class Store:
 
     def __init__(self, folder: str | Path | None = None) -> None:
         default = platformdirs.user_data_path("dep_controller") / "snapshots"
-        self.folder = Path(folder or default).expanduser().absolute()
+        self.folder = full_path(folder or default)
         with blame(self.folder):
             if self.folder.exists() and not self.folder.is_dir():
                 raise DepError("the place for snapshots must be a folder")
+        self._listed: dict[object, Entry] = {}
 
     def path(self, name: str) -> Path:
         """The file for a name. No name leads out of the folder."""
@@ -87,12 +90,26 @@ class Store:
     def names(self) -> list[str]:
         """The names of all snapshots, sorted."""
         with blame(self.folder):
-            files = list(self.folder.iterdir()) if self.folder.exists() else []
-        return sorted(f.stem for f in files if f.suffix == ".json" and _is_name(f.stem))
+            files = os.listdir(self.folder) if self.folder.exists() else []  # noqa: PTH208 - quicker
+        stems = (file.removesuffix(".json") for file in files if file.endswith(".json"))
+        return sorted(filter(_is_name, stems))
 
     def entries(self) -> list[Entry]:
-        """All snapshots, the damaged ones included."""
-        return [self._entry(name) for name in self.names()]
+        """All snapshots, the damaged ones included. Unchanged files are not read a second time."""
+        listed = {}
+        for name in self.names():
+            version = self._version(name)
+            listed[version] = self._listed.get(version) or self._entry(name)
+        self._listed = listed
+        return list(listed.values())
+
+    def _version(self, name: str) -> object:
+        """Equal to an earlier result only if the file has not changed since."""
+        with suppress(OSError):
+            status = os.stat(f"{self.folder}/{name}.json")  # noqa: PTH116 - quicker
+            if time.time() - status.st_ctime > _SETTLED:
+                return name, status.st_ino, status.st_ctime_ns
+        return object()
 
     def _entry(self, name: str) -> Entry:
         try:

@@ -8,7 +8,7 @@ import viser
 from dep_controller import srv
 from dep_controller.errors import DepError
 from dep_controller.nodes.client import Client
-from dep_controller.rule.controller import MAX_TRANSITION
+from dep_controller.rule.settings import MAX_TRANSITION
 from dep_controller.sim.guide import PATTERNS
 from dep_controller.view.errands import Errands
 from dep_controller.view.live import Live
