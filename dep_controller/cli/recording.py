@@ -44,6 +44,7 @@ def plot(
     from dep_controller.files import blame, write_durably
     from dep_controller.recording.figure import render
     from dep_controller.recording.recording import Recording
+    from dep_controller.recording.summary import Summary
 
     whole = file.resolve()
     out = out or whole.parent / f"{whole.name if whole.is_dir() else whole.stem}.png"
@@ -52,15 +53,16 @@ def plot(
             raise DepError(f"the picture's name must end in {', '.join(_PICTURES)}")
         if out.exists() and not overwrite:
             raise DepError("exists already; give --out or --overwrite")
+        if not out.parent.is_dir():
+            raise DepError("its folder is missing")
     with Console(stderr=True).status("Reading and drawing"):
-        recording = Recording.load(file, namespace)
-        picture = render(recording, printable(whole.name), start, end, out.suffix[1:].lower())
+        summary = Summary.of(Recording.pieces(file, namespace), start, end)
+        picture = render(summary, printable(whole.name), out.suffix[1:].lower())
     with blame(out):
         write_durably(out, picture, overwrite=overwrite)
-    if recording.problem:
-        click.echo(f"Warning: {file}: {recording.problem}", err=True)
-    for time, text in recording.events:
-        if start <= time <= end:
-            click.echo(printable(f"{time:9.2f} s  {text}"))
-    seconds = recording.lengths.time[-1]
-    click.echo(f"{len(recording.muscles)} muscles, {seconds:.2f} s. Picture: {out}")
+    if summary.problem:
+        click.echo(printable(f"Warning: {file}: {summary.problem}"), err=True)
+    for time, text in summary.events:
+        click.echo(printable(f"{time:9.2f} s  {text}"))
+    seconds = summary.end - summary.start
+    click.echo(f"{len(summary.muscles)} muscles, {seconds:.2f} s. Picture: {out}")

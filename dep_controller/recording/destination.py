@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from dep_controller.errors import DepError
-from dep_controller.files import blame
+from dep_controller.files import blame, full_path
 
 
 def check_destination(name: str | Path) -> Path:
     """The full path of a recording that can be begun."""
-    path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - Path's raises on ~nobody
+    path = full_path(name)
     with blame(path):
         if path.suffix != ".mcap":
             raise DepError("a recording's name must end in .mcap")

@@ -1,7 +1,6 @@
 """The picture of a recording: traces, spectra and C over time."""
 
 import io
-import math
 import textwrap
 import warnings
 from collections import defaultdict
@@ -12,118 +11,82 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dep_controller.arrays import Array
-from dep_controller.errors import DepError
-from dep_controller.recording.recording import Event, Recording, Series
+from dep_controller.recording.recording import Event
+from dep_controller.recording.summary import HIGHEST_FREQUENCY, PIXELS, Summary
 
-HIGHEST_FREQUENCY = 5.0  # Hz
-_WINDOW = 20.0  # s of each stretch whose spectra are averaged
-_PIXELS = 1500  # More points than this along an axis would not show.
+_TRACES = {"lengths": ("mm", 1e3), "targets": ("mm", 1e3), "tensions": ("N", 1.0)}
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,  # Names and notes are text, whatever dollar signs they hold.
+    "agg.path.chunksize": 500,  # A dense curve drawn in one go takes far more time and memory.
+}
 _MOST_NAMES, _MOST_EVENTS, _EVENT_SLOTS = 16, 2000, 30
 
 
-def render(recording: Recording, title: str, start: float, end: float, kind: str) -> bytes:
-    """A PNG, SVG or PDF of the stretch from `start` to `end`."""
-    # Names and notes are text, whatever dollar signs or scripts they hold.
-    with mpl.rc_context({"text.parse_math": False, "font.size": 9}), warnings.catch_warnings():
+def render(summary: Summary, title: str, kind: str) -> bytes:
+    """A PNG, SVG or PDF."""
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         output = io.BytesIO()
-        draw(recording, title, start, end).savefig(output, format=kind, dpi=100)
+        draw(summary, title).savefig(output, format=kind, dpi=100)
     return output.getvalue()
 
 
-def draw(recording: Recording, title: str, start: float = 0, end: float = math.inf) -> Figure:
+def draw(summary: Summary, title: str) -> Figure:
     """Time runs along the left column; the right one sums each row up."""
-    lengths = recording.lengths.between(start, end)
-    if len(lengths.time) < 2:
-        raise DepError(
-            f"fewer than two readings to draw; the recording lasts {recording.lengths.time[-1]:g} s"
-        )
-    start, end = lengths.time[0], lengths.time[-1]
-    tensions, targets, hand, weights = (
-        series.between(start, end)
-        for series in (recording.tensions, recording.targets, recording.hand, recording.weights)
-    )
-    rows = [("length", "mm", lengths, 1e3), ("target", "mm", targets, 1e3)]
-    rows = [row for row in (*rows, ("tension", "N", tensions, 1.0)) if len(row[2].time) > 1]
-    count = len(rows) + bool(len(hand.time)) + bool(len(weights.time))
+    names = [name for name in _TRACES if len(np.unique(summary.traces[name].time)) > 1]
+    has_hand, has_weights = np.isfinite(summary.path.values).all(1).any(), summary.last_weights.size
+    count = len(names) + bool(has_hand) + bool(has_weights)
     figure = Figure(figsize=(14, 1 + 1.9 * count), layout="constrained")
     figure.suptitle(title)
     grid = figure.subplots(count, 2, width_ratios=(3.2, 1), squeeze=False)
     panels = iter(grid)
-    for (name, unit, series, scale), (left, right) in zip(rows, panels, strict=False):
-        scaled = Series(series.time, scale * series.values)
-        lines = left.plot(*_thinned(scaled), linewidth=0.7)
-        left.set_ylabel(f"{name}, {unit}")
-        right.plot(*spectrum(scaled), linewidth=0.8)
+    for name, (left, right) in zip(names, panels, strict=False):
+        (unit, scale), (time, values) = _TRACES[name], summary.traces[name]
+        lines = left.plot(time, scale * values, linewidth=0.7)
+        left.set_ylabel(f"{name.removesuffix('s')}, {unit}")
+        frequencies, amplitudes = summary.spectra[name].result()
+        right.plot(frequencies, scale * amplitudes, linewidth=0.8)
         right.set(xlabel="Hz", ylabel=f"amplitude, {unit}", xlim=(0, HIGHEST_FREQUENCY))
-    if len(recording.muscles) <= _MOST_NAMES:
-        figure.legend(lines, recording.muscles, loc="outside lower center", ncols=9, frameon=False)
-    if len(hand.time):
-        _draw_hand(hand, *next(panels))
-    if len(weights.time):
-        _draw_weights(weights, recording.muscles, end, *next(panels))
+    labels = [muscle[:24] for muscle in summary.muscles] * (len(summary.muscles) <= _MOST_NAMES)
+    if labels:
+        figure.legend(lines, labels, loc="outside lower center", ncols=9, frameon=False)
+    if has_hand:
+        _draw_hand(summary, *next(panels))
+    if has_weights:
+        _draw_weights(summary, labels, *next(panels))
     for axes in grid[:, 0]:
-        axes.set_xlim(start, end)
+        axes.set_xlim(summary.start, summary.end)
     grid[-1, 0].set_xlabel("s")
-    _mark([event for event in recording.events if start <= event.time <= end], grid[:, 0])
+    _mark([e for e in summary.events if summary.start <= e.time <= summary.end], grid[:, 0])
     return figure
 
 
-def spectrum(series: Series) -> tuple[Array, Array]:
-    """Frequencies in Hz, and each column's amplitude at them, by Welch's method."""
-    from scipy.signal import welch
-
-    span = series.time[-1] - series.time[0]
-    step = max(float(np.median(np.diff(series.time))), span / (10 * len(series.time)))
-    even = series.time[0] + step * np.arange(round(span / step) + 1)
-    columns = np.nan_to_num(series.values, posinf=0, neginf=0).T
-    window = min(len(even), max(round(_WINDOW / step), 2))
-    found = [
-        welch(np.interp(even, series.time, each), 1 / step, nperseg=window, scaling="spectrum")
-        for each in columns
-    ]
-    shown = found[0][0] <= HIGHEST_FREQUENCY
-    return found[0][0][shown], np.sqrt(2 * np.array([power[shown] for _, power in found]).T)
-
-
-def _thinned(series: Series) -> tuple[Array, Array]:
-    """The least and the greatest value in each pixel, so that no peak is lost."""
-    if len(series.time) <= 4 * _PIXELS:
-        return series
-    starts = np.linspace(0, len(series.time), _PIXELS, endpoint=False).astype(int)
-    extremes = [extreme.reduceat(series.values, starts) for extreme in (np.fmin, np.fmax)]
-    return series.time[starts].repeat(2), np.stack(extremes, 1).reshape(2 * _PIXELS, -1)
-
-
-def _draw_hand(hand: Series, left: Axes, right: Axes) -> None:
-    centred = 100 * (hand.values - hand.values.mean(0))
-    lines = left.plot(*_thinned(Series(hand.time, centred)), linewidth=0.8)
+def _draw_hand(summary: Summary, left: Axes, right: Axes) -> None:
+    centre = np.nanmean(summary.path.values, 0)
+    lines = left.plot(summary.hand.time, 100 * (summary.hand.values - centre), linewidth=0.8)
     left.legend(lines, ("forward", "left", "up"), loc="upper right", ncols=3, fontsize=8)
     left.set_ylabel("hand, cm")
-    forward, leftward, _ = centred[:: 1 + len(centred) // 50_000].T
+    forward, leftward, _ = 100 * (summary.path.values - centre).T
     right.plot(-leftward, forward, color="0.3", linewidth=0.4)
     right.set(xlabel="right, cm", ylabel="forward, cm")
     right.set_aspect(1, adjustable="datalim")
 
 
-def _draw_weights(
-    weights: Series, muscles: tuple[str, ...], end: float, left: Axes, right: Axes
-) -> None:
-    count, matrices = len(muscles), weights.values
-    if not matrices[:, :, count:].any():
-        matrices = matrices[:, :, :count]
+def _draw_weights(summary: Summary, labels: list[str], left: Axes, right: Axes) -> None:
+    count, (time, entries) = len(summary.muscles), summary.weights
+    columns = count * (1 + summary.has_delay)
+    entries = entries[:, summary.entries % (2 * count) < columns]
     # Not the greatest: while C is young, a few entries hold all of its norm.
-    top = float(np.percentile(np.nan_to_num(abs(matrices), posinf=0).max((1, 2)), 90)) or 1.0
+    top = float(np.percentile(np.nan_to_num(abs(entries)).max(1), 90)) or 1.0
     style: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -top, "vmax": top, "aspect": "auto"}
-    moments = np.linspace(weights.time[0], end, _PIXELS)
-    shown = weights.time.searchsorted(moments, "right") - 1
-    entries = matrices.reshape(len(matrices), -1)[:, :: 1 + matrices[0].size // _PIXELS][shown]
-    left.imshow(entries.T, extent=(moments[0], end + 1e-9, count - 0.5, -0.5), **style)
+    end = max(summary.end, time[0] * (1 + 1e-9) + 1e-9)
+    shown = time.searchsorted(np.linspace(time[0], end, PIXELS), "right") - 1
+    left.imshow(entries[shown].T, extent=(time[0], end, count - 0.5, -0.5), **style)
     left.set_ylabel("C, row by row")
-    if count <= _MOST_NAMES:
-        left.set_yticks(range(count), muscles, fontsize=7)
-    image = right.imshow(matrices[-1], **style)
+    if labels:
+        left.set_yticks(range(count), labels, fontsize=7)
+    image = right.imshow(summary.last_weights[:, :columns], **style)
     right.set(xlabel="C at the end: sensors now, then delayed", xticks=[], yticks=[])
     right.figure.colorbar(image, ax=right)
 

@@ -2,20 +2,31 @@
 
 import itertools
 import math
+import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mcap.writer import CompressionType
+from mcap.writer import Writer as McapWriter
 from PIL import Image
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
+from scipy.signal import welch
 from support.command import dep
 
 from dep_controller import DepError
-from dep_controller.recording.figure import draw, render, spectrum
+from dep_controller.recording import cdr
+from dep_controller.recording.figure import draw, render
 from dep_controller.recording.recording import Recording
+from dep_controller.recording.series import Series
+from dep_controller.recording.summary import Spectrum, Summary
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 JOINTS = "sensor_msgs/msg/JointState"
+STORED = Path(__file__).parents[1] / "stored" / "format_1" / "run.mcap"
 FREQUENCY, AMPLITUDE = 1.5, 0.01
 
 
@@ -45,16 +56,87 @@ def write_bag(path, steps=range(400), arms=("/left",), plugin="MCAP", compressio
 
 @pytest.mark.parametrize(
     ("plugin", "compression"),
-    [("MCAP", None), ("MCAP", "STORAGE"), ("MCAP", "FILE"), ("MCAP", "MESSAGE"), ("SQLITE3", None)],
+    [("MCAP", "STORAGE"), *itertools.product(("MCAP", "SQLITE3"), (None, "FILE", "MESSAGE"))],
 )
 def test_the_layouts_of_rosbag2_give_the_same_signal(tmp_path, plugin, compression):
     recording = Recording.load(write_bag(tmp_path / "bag", plugin=plugin, compression=compression))
     assert recording.muscles == ("$\\a$", "肘")
     assert np.allclose(recording.tensions.time, np.arange(400) / 100)
     assert np.allclose(recording.tensions.values[:, 1], 20)
-    frequencies, amplitudes = spectrum(recording.lengths)
+    frequencies, amplitudes = Summary.of([recording]).spectra["lengths"].result()
     assert frequencies[amplitudes[:, 0].argmax()] == pytest.approx(FREQUENCY)
     assert amplitudes.max(0) == pytest.approx((AMPLITUDE, 0), abs=1e-5)
+
+
+def test_the_spectrum_is_welchs_however_the_signal_is_cut_up():
+    time, noise = np.arange(9000) / 100, np.random.default_rng(0).normal(size=(9000, 2))
+    spectrum = Spectrum()
+    for start, end in itertools.pairwise([0, 1, 1, 50, 2500, 2501, 7777, 9000]):
+        spectrum.add(Series(time[start:end], noise[start:end]))
+    frequencies, amplitudes = spectrum.result()
+    expected = welch(noise, 100, nperseg=2000, scaling="spectrum", axis=0)
+    assert len(frequencies) >= 100
+    assert np.allclose(frequencies, expected[0][: len(frequencies)])
+    assert np.allclose(amplitudes, np.sqrt(2 * expected[1][: len(frequencies)]))
+
+
+def test_small_pieces_make_the_same_recording(tmp_path, monkeypatch):
+    steps = [*range(40), *[39] * 30, *range(20)]  # With a pause and a reset.
+    for path in (write_bag(tmp_path / "bag", steps), STORED):
+        whole = Recording.load(path)
+        with monkeypatch.context() as patch:
+            patch.setattr("dep_controller.recording.recording.PIECE_BYTES", 1000)
+            assert len(list(Recording.pieces(path))) > 10
+            np.testing.assert_equal(vars(Recording.load(path)), vars(whole))
+
+
+def test_the_summary_of_hours_is_small_and_keeps_every_peak():
+    def piece(minute):
+        time = 60 * minute + np.arange(6000) / 100
+        values = np.where(np.isclose(time, 1234.56), 7.0, np.sin(time))[:, None]
+        trace, weights = Series(time, values), Series(time[::10], np.ones((600, 1, 2)))
+        return Recording(
+            ("a",), trace, trace, trace, Series(time, values * (1, 1, 1)), weights, [], ""
+        )
+
+    summary = Summary.of(map(piece, range(120)))
+    time, values = summary.traces["tensions"]
+    assert (values.max(), time[values.argmax()]) == (7, pytest.approx(1234.56, abs=4))
+    assert len(pickle.dumps(summary)) < 3_000_000
+    pieces = map(piece, itertools.count())
+    assert Summary.of(pieces, 10, 70).end == 70  # It would never return if it read on.
+
+
+@given(st.lists(st.text(max_size=5), max_size=3), st.text(max_size=9), st.data())
+def test_our_reader_of_joint_states_agrees_with_rosbags(names, frame, data):
+    arrays = [np.array(data.draw(st.lists(st.floats(), max_size=3)), float) for _ in range(3)]
+    header = TYPES.types["std_msgs/msg/Header"](
+        TYPES.types["builtin_interfaces/msg/Time"](1, 2), frame
+    )
+    message = bytes(TYPES.serialize_cdr(TYPES.types[JOINTS](header, names, *arrays), JOINTS))
+    for which in (cdr.POSITION, cdr.EFFORT):
+        reader = cdr.JointReader(which)
+        reader.values(bytes(joints(0, ["earlier"], [1])))
+        assert (reader.values(message), reader.names) == (arrays[which].tobytes(), tuple(names))
+    place = TYPES.types["geometry_msgs/msg/Point"](1.0, 2.0, 3.0)
+    kind = "geometry_msgs/msg/PointStamped"
+    message = bytes(TYPES.serialize_cdr(TYPES.types[kind](header, place), kind))
+    assert np.frombuffer(cdr.point(message)).tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("compression", [CompressionType.ZSTD, CompressionType.LZ4])
+def test_a_chunk_is_unpacked_only_up_to_the_limit(tmp_path, monkeypatch, compression):
+    writer = McapWriter(str(path := tmp_path / "a.mcap"), compression=compression)
+    writer.start()
+    channel = writer.register_channel(
+        "/tendon_lengths", "cdr", writer.register_schema(JOINTS, "", b"")
+    )
+    writer.add_message(channel, 0, bytes(joints(0, ["a"], [1])) + bytes(500_000), 0)
+    writer.finish()
+    assert Recording.load(path).lengths.values.tolist() == [[1]]
+    monkeypatch.setattr("dep_controller.recording.bag.MAX_RECORD_BYTES", 100_000)
+    with pytest.raises(DepError, match="unpacks to more than 100,000 bytes"):
+        Recording.load(path)
 
 
 def test_time_runs_on_through_a_pause_and_a_reset(tmp_path):
@@ -110,11 +192,11 @@ def test_one_of_several_arms_must_be_chosen(tmp_path):
 
 def test_a_stretch_is_drawn_and_names_stay_text(tmp_path):
     recording = Recording.load(write_bag(tmp_path / "bag"))
-    time, millimetres = draw(recording, "", 1, 2).axes[0].lines[1].get_data()
+    time, millimetres = draw(Summary.of([recording], 1, 2), "").axes[0].lines[1].get_data()
     assert (time[0], time[-1], *set(millimetres)) == (1, 2, 20)
-    assert b"$\\a$" in render(recording, "$\\b$", 0, 9, "svg")
+    assert b"$\\a$" in render(Summary.of([recording]), "$\\b$", "svg")
     with pytest.raises(DepError, match=r"lasts 3\.99 s"):
-        draw(recording, "", 5, 6)
+        Summary.of([recording], 5, 6)
 
 
 def test_the_command_draws_beside_the_bag_and_overwrites_nothing(tmp_path):

@@ -13,6 +13,7 @@ from dep_controller import DepError
 from dep_controller.nodes.graph import Graph
 from dep_controller.recording.figure import render
 from dep_controller.recording.recording import Recording
+from dep_controller.recording.summary import Summary
 
 pytestmark = pytest.mark.ros
 
@@ -81,7 +82,7 @@ def test_a_run_is_recorded_whole(start_graph, namespace, tmp_path):
     events = {text: time for time, text in recording.events}
     assert events["recall wipe"] - events["save wipe"] == pytest.approx(0.5)
     assert {"kappa = 0.25", "learning = False", "holding: stopped on request"} <= events.keys()
-    assert render(recording, "run", 0, 9, "png").startswith(b"\x89PNG")
+    assert render(Summary.of([recording]), "run", "png").startswith(b"\x89PNG")
 
 
 def test_a_kill_or_a_full_disk_ends_a_recording_and_not_the_arm(start_graph, tmp_path):
