@@ -28,7 +28,8 @@ from dep_controller.nodes.parameters import (
 from dep_controller.nodes.partner import WEIGHT, Partner
 from dep_controller.nodes.readings import Readings
 from dep_controller.nodes.runtime import run_node
-from dep_controller.nodes.wire import ARM_MARK, LISTENING, SENDING, floats, nanoseconds
+from dep_controller.nodes.wire import ARM_MARK, LISTENING, SENDING, doubles, floats, stamp_at
+from dep_controller.recording.joints import JointWriter
 from dep_controller.snapshots.snapshot import Snapshot
 from dep_controller.srv import ApplyMode, CaptureMode
 
@@ -56,8 +57,8 @@ class ControllerNode(BaseNode):
         self._settings = LiveSettings(self, self.policy.controller)
         self._explore = ExploreSwitch(self, self.policy)
         self._pace = Pace(settings.rate)
-        self._answer = JointState(name=arm.muscles)
-        self._answer.header.frame_id = ARM_MARK + arm.fingerprint
+        self._writer = JointWriter(ARM_MARK + arm.fingerprint, arm.muscles)
+        self._answer = b""
         self._answered: int | None = None  # The stamp of `_answer`.
         self._before: tuple[Array, Array] = np.empty(0), np.empty(0)
         self._arm_status: Any = None
@@ -78,16 +79,16 @@ class ControllerNode(BaseNode):
         self.every(REPORT_INTERVAL, self._report)
         self.every(WARNING_INTERVAL, self._warn)
 
-    def _on_readings(self, stamp: Any, lengths: Array, tensions: Array) -> None:
-        started, now = time.perf_counter(), nanoseconds(stamp)
-        if now == self._answered:
+    def _on_readings(self, stamp: int, lengths: Array, tensions: Array) -> None:
+        started = time.perf_counter()
+        if stamp == self._answered:
             self._targets.publish(self._answer)
             self._repeats += 1
             return
         # Behind a bridge, nothing may be learned before it has said whether the arm is held.
         if self._readings.bridged and self._arm_status is None:
             return
-        steps = self._pace.steps(now)
+        steps = self._pace.steps(stamp)
         if steps == 0:
             return
         self._gaps = self._gaps + 1 if steps is None else 0
@@ -95,12 +96,12 @@ class ControllerNode(BaseNode):
             share, (l0, f0) = missed / (steps or 1), self._before
             self.policy.step(l0 + share * (lengths - l0), f0 + share * (tensions - f0))
         targets = self.policy.step(lengths, tensions, after_gap=steps is None)
-        self._answer.header.stamp, self._answer.position = stamp, floats(targets)
+        self._answer = self._writer.message(stamp, doubles(targets))
         self._targets.publish(self._answer)
 
         for _ in range(steps or 1):
             self._player.step(lengths)
-        self._answered, self._before = now, (lengths, tensions)
+        self._answered, self._before = stamp, (lengths, tensions)
         self._cycles, self._repeats = self._cycles + 1, 0
         self._last_cycle = time.perf_counter()
         self._cycle_times.append(self._last_cycle - started)
@@ -147,7 +148,7 @@ class ControllerNode(BaseNode):
     def _report(self) -> None:
         self._explore.report()
         controller, times = self.policy.controller, self._cycle_times or [0.0]
-        header = Header(stamp=self._answer.header.stamp)
+        header = Header(stamp=stamp_at(self._answered or 0))
         status = DepStatus(
             header=header,
             mode=self._mode(),

@@ -17,10 +17,10 @@ from dep_controller.nodes.wire import (
     LISTENING,
     SENDING,
     Layout,
-    floats,
-    nanoseconds,
+    doubles,
     stamp_at,
 )
+from dep_controller.recording.joints import JointWriter, stamp_of
 
 SETTLING_TIME = 0.3  # s for which the guard stays with an arm that it stops for good
 _MAX_TARGET = 1e100  # m; the guard cuts any finite target down to the travel.
@@ -44,17 +44,17 @@ class Cycle:
         self._mark = ARM_MARK + arm.fingerprint
         self._recent: deque[int] = deque(maxlen=max(1, round(WATCHDOG * rate)))
         self._under_way = self._answered = False
-        self._lengths, self._springs = JointState(name=arm.muscles), JointState(name=arm.muscles)
-        self._lengths.header.frame_id = self._springs.header.frame_id = BRIDGE_MARK
+        self._writer = JointWriter(BRIDGE_MARK, arm.muscles)
+        self._now, self._lengths, self._springs = 0, b"", b""
         self._length_topic = node.create_publisher(JointState, "tendon_lengths", SENDING)
         self._spring_topic = node.create_publisher(JointState, "spring_sensors", SENDING)
-        node.create_subscription(JointState, "motor_targets", self._on_targets, LISTENING)
+        node.create_subscription(JointState, "motor_targets", self._on_targets, LISTENING, raw=True)
         node.every(self.period, self._tick)
 
     @property
     def stamp(self) -> Any:
         """The stamp of the latest readings."""
-        return self._lengths.header.stamp
+        return stamp_at(self._now)
 
     @property
     def paused(self) -> bool:
@@ -78,14 +78,13 @@ class Cycle:
     def _begin(self) -> None:
         reading = self.body.read()
         self.guard.sense(reading)
-        now = self._epoch + round(reading.time * 1e9)
+        self._now = now = self._epoch + round(reading.time * 1e9)
         self._recent.append(now)
         self._under_way, self._answered = True, False
         self.count += 1
-        self._lengths.header.stamp = self._springs.header.stamp = stamp_at(now)
-        self._lengths.position = floats(reading.lengths)
-        self._springs.position = floats(reading.springs)
-        self._springs.effort = floats(reading.tensions)
+        self._lengths = self._writer.message(now, doubles(reading.lengths))
+        springs, tensions = doubles(reading.springs), doubles(reading.tensions)
+        self._springs = self._writer.message(now, springs, tensions)
         self._send()
 
     def _send(self) -> None:
@@ -104,8 +103,8 @@ class Cycle:
     def _on_answer(self) -> None:
         self._end()
 
-    def _on_targets(self, message: Any) -> None:
-        stamp, mark = nanoseconds(message.header.stamp), message.header.frame_id
+    def _on_targets(self, message: bytes) -> None:
+        stamp = stamp_of(message)
         if stamp not in self._recent:
             if self.count > len(self._recent):
                 problem = "message dropped: its stamp is not that of a recent reading"
@@ -113,16 +112,19 @@ class Cycle:
             return
         while self._recent[0] != stamp:  # An older answer must not undo this one.
             self._recent.popleft()
-        self.disagreement = ""
+        try:
+            targets = self._layout.values(message)
+        except DepError as error:
+            targets = None
+            self.node.complain("motor_targets", f"message dropped: {error}")
+        mark, self.disagreement = self._layout.frame_id, ""
         if mark != self._mark and mark.startswith(ARM_MARK):
             self.disagreement = "the controller uses another arm file; give both the same arm_file"
             self.guard.fault(Fault(self.disagreement))
+        elif targets is None:
+            return
         else:
-            try:
-                self.guard.want(self._layout.values(message))
-            except DepError as error:
-                self.node.complain("motor_targets", f"message dropped: {error}")
-                return
+            self.guard.want(targets)
         if self._under_way and stamp == self._recent[-1]:
             self._answered = True
             self._on_answer()

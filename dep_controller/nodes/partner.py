@@ -10,7 +10,6 @@ from dep_controller.errors import DepError
 from dep_controller.nodes.base import BaseNode
 from dep_controller.nodes.parameters import NO_EXPLORING, PartnerOptions
 from dep_controller.nodes.readings import TOPICS, Readings
-from dep_controller.nodes.wire import nanoseconds
 
 WEIGHT = "partner_weight"
 _REPORT_INTERVAL = 0.5  # s
@@ -35,8 +34,8 @@ class Partner:
         node.add_post_set_parameters_callback(self._apply)
         node.every(_REPORT_INTERVAL, self._report)
 
-    def _on_readings(self, stamp: Any, lengths: Array, tensions: Array) -> None:
-        before, self._stamp = self._stamp, nanoseconds(stamp)
+    def _on_readings(self, stamp: int, lengths: Array, tensions: Array) -> None:
+        before, self._stamp = self._stamp, stamp
         if self._stamp == before:  # A partner whose time stands still has fallen silent.
             return
         try:

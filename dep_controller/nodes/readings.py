@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from sensor_msgs.msg import JointState
 
@@ -11,7 +10,8 @@ from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
 from dep_controller.nodes.base import BaseNode
-from dep_controller.nodes.wire import BRIDGE_MARK, LISTENING, Layout, nanoseconds
+from dep_controller.nodes.wire import BRIDGE_MARK, LISTENING, Layout
+from dep_controller.recording.joints import stamp_of
 
 TOPICS = ("tendon_lengths", "spring_sensors")
 MAX_READING = 100.0  # Times the arm's scale. More is a wrong unit or a broken sensor.
@@ -20,13 +20,13 @@ _STRANGER_QUIET = 0.5  # s
 
 
 class Readings:
-    """Calls `on_pair(stamp, lengths, tensions)` the moment both are in, and sound."""
+    """Calls `on_pair(stamp in ns, lengths, tensions)` the moment both are in, and sound."""
 
     def __init__(
         self,
         node: BaseNode,
         arm: ArmFile,
-        on_pair: Callable[[Any, Array, Array], None],
+        on_pair: Callable[[int, Array, Array], None],
         *,
         bridged: bool,
         topics: tuple[str, str] = TOPICS,
@@ -43,7 +43,9 @@ class Readings:
         self._paired = False
         self.rejected = 0
         self._subscriptions = [
-            node.create_subscription(JointState, topic, partial(self._on_message, side), LISTENING)
+            node.create_subscription(
+                JointState, topic, partial(self._on_message, side), LISTENING, raw=True
+            )
             for side, topic in enumerate(topics)
         ]
 
@@ -56,13 +58,11 @@ class Readings:
             self._node.complain(TOPICS[1], f"its stamps never equal those of {TOPICS[0]}")
         self._heard, self._paired = [False, False], False
 
-    def _on_message(self, side: int, message: Any) -> None:
+    def _on_message(self, side: int, message: bytes) -> None:
         self._take(side, message)
         if self._unpaired[side]:
-            # Its partner is nearly always here by now. Taking it the way the executor does
-            # saves a turn of the executor, which costs more than the rule.
-            with (handle := self._subscriptions[1 - side].handle):
-                taken = handle.take_message(JointState, False)
+            # Its partner is nearly always here by now, and another wait costs more than the rule.
+            taken = self._subscriptions[1 - side].handle.take_message(JointState, True)
             if taken is not None:
                 self._take(1 - side, taken[0])
 
@@ -76,22 +76,22 @@ class Readings:
             self._node.complain(self._topics[side], f"{problem}; {remedy}")
         return time.monotonic() >= self._stranger_until
 
-    def _take(self, side: int, message: Any) -> None:
+    def _take(self, side: int, message: bytes) -> None:
         self._heard[side] = True
+        layout = self._layouts[side]
         try:
-            values = self._layouts[side].values(message)
+            values = layout.values(message)
         except DepError as error:
             self.rejected += 1
             self._node.complain(self._topics[side], f"message dropped: {error}")
             return
-        if not self._from_one_arm(side, message.header.frame_id == BRIDGE_MARK):
+        if not self._from_one_arm(side, layout.frame_id == BRIDGE_MARK):
             return
-        stamp = message.header.stamp
-        key = nanoseconds(stamp)
-        other = self._unpaired[1 - side].get(key)
+        stamp = stamp_of(message)
+        other = self._unpaired[1 - side].get(stamp)
         if other is None:
             waiting = self._unpaired[side]
-            waiting[key] = values
+            waiting[stamp] = values
             if len(waiting) > _MAX_UNPAIRED:
                 del waiting[next(iter(waiting))]
             return
@@ -100,5 +100,5 @@ class Readings:
         # Each topic arrives in order, so whatever came before this pair has lost its partner.
         self._unpaired[side].clear()
         waiting = self._unpaired[1 - side]
-        while key in waiting:
+        while stamp in waiting:
             del waiting[next(iter(waiting))]

@@ -79,9 +79,10 @@ class SimulatedCycle(Cycle):
     def _send(self) -> None:
         super()._send()
         self._sent_at = time.monotonic()
+        stamp = self.stamp
         if self._clock.get_subscription_count():
-            self._clock.publish(Clock(clock=self.stamp))
-        self._topics.publish(self.stamp)
+            self._clock.publish(Clock(clock=stamp))
+        self._topics.publish(stamp)
 
     def _end(self) -> None:
         super()._end()

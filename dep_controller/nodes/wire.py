@@ -1,5 +1,6 @@
 """The loop's topics: their quality of service, stamps and muscle layout."""
 
+import struct
 from array import array
 from typing import Any
 
@@ -9,6 +10,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
+from dep_controller.recording.joints import ARRAYS, JointReader
 
 # A reliable publisher and a best-effort subscriber each match any partner.
 SENDING = QoSProfile(depth=10, reliability=ReliabilityPolicy.RELIABLE)
@@ -32,25 +34,40 @@ def stamp_at(nanoseconds: int) -> Any:
 
 def floats(values: Array) -> "array[float]":
     """Values for a float64[] field, in the form that rclpy takes without checking each."""
-    return array("d", np.asarray(values, np.float64).tobytes())
+    return array("d", doubles(values))
+
+
+def doubles(values: Array) -> bytes:
+    """Values for a `JointWriter`."""
+    return np.asarray(values, np.float64).tobytes()
 
 
 class Layout:
-    """Finds the muscles in a JointState, whatever its order and whatever else it lists."""
+    """Finds the muscles in a raw JointState, whatever its order and whatever else it lists."""
 
     def __init__(self, muscles: tuple[str, ...], field: str, limit: float) -> None:
         self._muscles, self._field, self._limit = muscles, field, limit
-        self._names = list(muscles)
+        self._reader, self._names = JointReader(ARRAYS.index(field)), muscles
         self._places: list[int] | None = None
 
-    def values(self, message: Any) -> Array:
+    @property
+    def frame_id(self) -> str:
+        """Of the latest message, even a refused one."""
+        return self._reader.frame_id
+
+    def values(self, data: bytes) -> Array:
         """One value per muscle. Raises DepError if any is missing or beyond belief."""
-        names, given = message.name, getattr(message, self._field)
-        if names != self._names:
-            self._places, self._names = self._find(names), names
-        if len(given) != len(names):
-            raise DepError(f"{len(names)} names but {len(given)} values in {self._field}")
-        values: Array = np.frombuffer(given)
+        reader = self._reader
+        try:
+            values: Array = np.frombuffer(reader.values(data))
+        except (ValueError, struct.error) as error:
+            raise DepError(f"it cannot be read: {error}") from error
+        names = reader.names
+        if names is not self._names:
+            self._places = None if names == self._muscles else self._find(names)
+            self._names = names
+        if len(values) != len(names):
+            raise DepError(f"{len(names)} names but {len(values)} values in {self._field}")
         if self._places is not None:
             values = values[self._places]
         # The sum of squares is the quick test, and it fails for NaN too.
@@ -60,7 +77,7 @@ class Layout:
                     raise DepError(f"{self._field} of {muscle} is {value:g}")
         return values
 
-    def _find(self, names: list[str]) -> list[int]:
+    def _find(self, names: tuple[str, ...]) -> list[int]:
         places: dict[str, int] = {}
         for index, name in enumerate(names):
             if places.setdefault(name, index) != index and name in self._muscles:
