@@ -19,11 +19,12 @@ ifneq ($(wildcard .gazebo/bin/dep),)
 export DEP_GAZEBO ?= $(CURDIR)/.gazebo
 endif
 
-.PHONY: help gazebo setup install-if-stale demo test lint format clean
+.PHONY: help gazebo setup install-if-stale demo test bench lint format clean
 
 help:
 	@echo "make demo    set up $(VENV) and run the demo"
 	@echo "make test    set up $(VENV) and run the tests; ARGS='-k rule' goes to pytest"
+	@echo "make bench   run the benchmarks; ARGS='rule latency' picks some"
 	@echo "make gazebo  set up .gazebo, with Gazebo and a bin/dep that uses it (3 GB)"
 	@echo "make lint    check style, types and layers"
 	@echo "make format  reformat the code"
@@ -35,6 +36,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+bench: setup
+	$(BIN)/python benchmarks $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -90,4 +94,6 @@ $(STAMP): $(INPUTS) | $(BIN)/uv
 		--config-settings-package dep_controller:editable_mode=compat --editable '.[ros,dev]'
 	@if [ -f dep_controller/_lib/fingerprint ]; then $(BIN)/python -c 'import dep_controller.srv'; \
 	else $(BIN)/python -c 'import dep_controller.srv' 2>&1 | sed -n 's/^Module.*Error/Warning/p'; fi
+	@# Numba compiles the kernels now, and not at the first start.
+	@$(BIN)/python -c 'import dep_controller.experiments.loop'
 	@mv $@.new $@

@@ -1,12 +1,11 @@
 """Do Gazebo and MuJoCo agree, on scripted motion and on each other's snapshots?
 
-Needs Gazebo: DEP_GAZEBO=.gazebo python benchmarks/gazebo_agreement.py paths|snapshots
+Needs Gazebo: DEP_GAZEBO=.gazebo python benchmarks/gazebo_agreement.py
 """
 
 from collections import Counter
 from dataclasses import replace
 
-import click
 import numpy as np
 
 from dep_controller import Snapshot
@@ -24,12 +23,6 @@ SCRIPTS = 3
 SEEDS = 10
 
 
-@click.group(help=__doc__)
-def main():
-    pass
-
-
-@main.command()
 def paths():
     """The control is MuJoCo against itself with half the damping."""
     unlike = Anatomy(damping=Anatomy().damping / 2)
@@ -65,7 +58,6 @@ def recalled(body, snapshot):
     return Shape.of(loop.run(RECALL_TIME).hand[-300:]).pattern
 
 
-@main.command()
 def snapshots():
     """Teach on the table in one engine, and recall on an arm at rest in the other."""
     counts = Counter()
@@ -80,11 +72,12 @@ def snapshots():
                 pattern, snapshot = list(learned.items())[seed % len(learned)]
                 shuffled = replace(snapshot, weights=random.permuted(snapshot.weights, axis=1))
                 counts[teacher, "control: shuffled"] += recalled(away, shuffled) == pattern
-        click.echo(f"Seed {seed}: {counts.total()} matches so far", err=True)
+        print(f"Seed {seed}: {counts.total()} matches so far", flush=True)
     print(f"Seeds out of {SEEDS} in which the other engine shows the pattern that was taught")
     for (teacher, pattern), count in counts.items():
         print(f"learned in {teacher}  {pattern:18} {count:2}")
 
 
 if __name__ == "__main__":
-    main()
+    paths()
+    snapshots()
