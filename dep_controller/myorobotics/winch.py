@@ -144,14 +144,16 @@ class Winch:
     def _runs_away(self, step: int, tension: float) -> bool:
         targets = [target for _, target in self._recent]
         beyond = self._count - max(targets) if step > 0 else min(targets) - self._count
-        dragged = step * self.paying_out > 0 and tension > 0.5 * self._hardware.stall_force
+        # A soft loop gives way under load until it reaches its duty limit. So a sound winch
+        # that pays out slowly stays a little ahead of its target, however far that leads.
+        load = max(tension, 0) / self._hardware.stall_force
+        give = self._saturating * load
+        dragged = step * self.paying_out > 0 and (beyond <= give or load > 0.5)
         if beyond <= 0 or dragged:
             self._astray, self._astray_cycles = 0.0, 0
             return False
         self._astray += min(abs(step), beyond)
         self._astray_cycles += 1
-        # A soft loop gives way under load until it reaches its duty limit.
-        give = self._saturating * max(tension, 0) / self._hardware.stall_force
         limit = RUNAWAY * self._counts_per_metre * (_UNCOMMANDED if self.target is None else 1)
         return self._astray > limit + give and self._astray_cycles >= 3
 

@@ -245,3 +245,14 @@ def test_slack_at_the_end_of_the_travel_is_named_and_not_suspect(length, at_end)
         faults = monitor.check(Reading(time, np.array([length]), none, none), driven=True)
     [fault] = faults
     assert ("at the end of its travel" in fault.cause, fault.suspect) == (at_end, not at_end)
+
+
+def test_paying_out_slowly_under_load_is_no_runaway(shop):
+    """The load keeps the winch a few microns ahead of its target, which must not add up."""
+    drive = shop.drive().enable()
+    drive.wish = lambda _: np.full(3, -0.018)
+    drive.run(2.5)
+    start = shop.rig.time
+    drive.wish = lambda time: -0.018 + np.array([0.0003, 0.0005, 0.001]) * (time - start)
+    drive.run(6)
+    assert drive.guard.state is State.ENABLED, drive.guard.reason
