@@ -4,6 +4,13 @@
 <profiles xmlns="http://www.eprosima.com">
   <participant profile_name="dep_controller" is_default_profile="true">
     <rtps>
+      <!-- A newcomer announces itself before it listens, so it misses quick replies and waits for
+           the others' next announcement. At the usual 3 s, so would `dep arm stop`. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>200000000</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <propertiesPolicy>
         <properties>
           <property>
