@@ -65,7 +65,7 @@ class Guard:
         self.faults = self._monitor.check(reading, driven=self.state is State.ENABLED)
         for fault in self.faults:
             self.fault(fault)
-        self._window.update(reading, self._elapsed)
+        self._window.update(reading, self._elapsed, driven=self.state is State.ENABLED)
         if self.faults and any(fault.suspect for fault in self.faults):
             self._window.forget()
         if self.state is State.ENABLED and self._wanted_at > _NEVER and not self._fresh():

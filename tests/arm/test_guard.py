@@ -209,3 +209,28 @@ def test_no_history_gives_a_command_beyond_the_limits(cycles):
         if guard.state is state and not request:
             assert (abs(command - before) <= LIMITS.speed * min(seconds, 0.02) + 1e-12).all()
         before = command
+
+
+def other_tension_after(bench, steps):
+    """The right tendon's tension after the left one's path has shortened by these steps."""
+    bench.run(0.1, wanted=[0, 0])
+    for step in steps:
+        bench.paths[0] -= step
+        bench.run(0.01, wanted=[0, 0])
+    return bench.tensions[1]
+
+
+def test_the_others_brace_only_while_a_tendon_outruns_its_winch():
+    stride = LIMITS.speed / 100
+    assert other_tension_after(Bench(), [0.9 * stride] * 20) == pytest.approx(100)
+    bench = Bench()
+    assert other_tension_after(bench, [1.5 * stride] * 20) == pytest.approx(LIMITS.max_tension)
+    bench.run(0.5, wanted=[0, 0])
+    assert bench.tensions[1] == pytest.approx(100)
+
+
+def test_neither_a_snapping_tendon_nor_a_held_arm_braces():
+    assert other_tension_after(Bench(), [0.008, 0.3] + [0] * 20) == pytest.approx(100)
+    held = Bench()
+    held.guard.stop()
+    assert other_tension_after(held, [1.5 * LIMITS.speed / 100] * 20) == pytest.approx(100)
