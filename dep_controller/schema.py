@@ -61,6 +61,8 @@ def convert(data: Any, record: type[T]) -> T:
         return msgspec.convert(_with_loose_numbers(data, record), record, strict=False)
     except msgspec.ValidationError as error:
         raise explain(error, record) from error
+    except UnicodeEncodeError as error:
+        raise DepError(f"{brief(error.object)!r} is not valid text") from error
 
 
 def _with_loose_numbers(data: Any, record: Any) -> Any:

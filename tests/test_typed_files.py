@@ -11,6 +11,7 @@ from dep_controller import DepError
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.nodes.graph import Graph
 from dep_controller.nodes.parameters import controller_setup
+from dep_controller.snapshots.sequence import Sequence
 
 CONFIG = Path(__file__).parents[1] / "config"
 
@@ -51,6 +52,23 @@ def test_a_file_applies_in_any_namespace_however_it_was_saved(parameters, name, 
     assert nodes["arm_bridge"]["rate"] == 50
 
 
+@pytest.mark.parametrize("word", ["007", "1.10", "2027-01-02", "no", "true", "1e3", "0x10"])
+def test_a_name_stays_as_it_was_typed(parameters, tmp_path, word):
+    nodes = parameters(section("snapshot_service", f"snapshots: {word}"))
+    assert nodes["snapshot_service"]["snapshots"] == word
+    (tmp_path / "arm.yaml").write_text(f"calibration: {word}")
+    assert ArmFile.load(tmp_path / "arm.yaml").calibration == word
+    text = f"steps:\n- {{snapshot: {word}, seconds: 1}}\n- blend: {{{word}: 2}}"
+    assert [step.weights for step in Sequence.from_yaml(text).steps] == [{word: 1}, {word: 2}]
+
+
+@pytest.mark.parametrize(("text", "value"), [(".5", 0.5), ("2.", 2), ("+1", 1), ("01.5e0", 1.5)])
+def test_a_number_may_be_typed_loosely(text, value):
+    assert controller_setup({"kappa": text})[1].kappa == value
+    graph = Graph.from_launch({"seconds": text, "snapshots": text, "seed": "007"})
+    assert (graph.seconds, graph.snapshots, graph.seed) == (value, text, 7)
+
+
 def test_an_argument_wins_over_the_file_and_the_file_over_the_default(parameters):
     bridge = parameters(section("arm_bridge", "scene: free", "seed: 4"), seed="0")["arm_bridge"]
     assert (bridge["scene"], bridge["seed"]) == ("free", 0)
@@ -75,6 +93,9 @@ def test_an_argument_wins_over_the_file_and_the_file_over_the_default(parameters
         ("a:\n\tb: 1\n", "line 2"),
         ("a: &x [1]\nb: *x\n", "aliases"),
         ("a: !!python/object/apply:os.getcwd []\n", "line 1"),
+        (section("arm_bridge", r'arm_file: "a\0b"'), "line 3: an escape spells no valid text"),
+        ("? [a]\n: 1\n", "a key must be a single word"),
+        ("%YAML 1.3\n---\na: 1\n", "not valid YAML"),
         ("[" * 1000, "nested more than"),
         ("# " + "x" * 200_000, "the limit is"),
         ("kappa: 1".encode("utf-16"), "save the file as UTF-8"),

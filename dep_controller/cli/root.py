@@ -18,6 +18,12 @@ INTERRUPTED = 130  # The shell's status for Ctrl-C.
 
 
 class _Root(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for argument in args:  # Such bytes could be neither stored, nor sent, nor printed.
+            if any("\ud800" <= character <= "\udfff" for character in argument):
+                raise click.ClickException(f"the argument {argument!r} is not valid UTF-8")
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

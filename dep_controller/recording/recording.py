@@ -13,15 +13,20 @@ import numpy as np
 from dep_controller.errors import DepError, brief, unknown
 from dep_controller.files import blame
 from dep_controller.muscles import MAX_MUSCLES
-from dep_controller.recording import cdr
+from dep_controller.recording import joints
 from dep_controller.recording.bag import Bag, Topic
+from dep_controller.recording.decoder import Decoder
 from dep_controller.recording.series import Nanoseconds, Series, Timeline
 
 PIECE_BYTES = 2 * 2**20  # About a minute of the nine-muscle arm.
 _MAX_ARMS = 100
 _JOINTS = "sensor_msgs/msg/JointState"
 _LENGTHS, _HAND, _WEIGHTS = "tendon_lengths", "sim/hand", "dep/weights"
-_ARRAYS = {_LENGTHS: cdr.POSITION, "spring_sensors": cdr.EFFORT, "motor_targets": cdr.POSITION}
+_ARRAYS = {
+    _LENGTHS: joints.POSITION,
+    "spring_sensors": joints.EFFORT,
+    "motor_targets": joints.POSITION,
+}
 _TYPES = dict.fromkeys(_ARRAYS, _JOINTS) | {
     _HAND: "geometry_msgs/msg/PointStamped",
     _WEIGHTS: "dep_controller/msg/Weights",
@@ -101,7 +106,7 @@ class _Arms:
         self._wanted = None if wanted is None else "/" + wanted.strip("/")
         self._arms: dict[str, _Arm] = defaultdict(_Arm)
         self._others: set[str] = set()
-        self._decoder = cdr.Decoder()
+        self._decoder = Decoder()
 
     def take(self, topic: Topic, arrival: int, data: bytes) -> "_Arm | None":
         """The arm that the message was for, if it matters."""
@@ -165,7 +170,7 @@ class _Arm:
     def __init__(self) -> None:
         self.muscles: tuple[str, ...] = ()
         self.size = 0  # bytes since the last piece
-        self._readers = {name: cdr.JointReader(which) for name, which in _ARRAYS.items()}
+        self._readers = {name: joints.JointReader(which) for name, which in _ARRAYS.items()}
         self._fresh, self._held = _Batch(), _Batch()
         self._timeline = Timeline()
         self._known: dict[str, object] = {}
@@ -175,7 +180,7 @@ class _Arm:
         if name in _ARRAYS:
             self._take_joints(name, arrival, data)
         elif name == _HAND:
-            self._add_row(name, arrival, data, cdr.point(data))
+            self._add_row(name, arrival, data, joints.point(data))
         elif name == _WEIGHTS:
             self._take_weights(arrival, data, message)
         elif name == "snapshots/events":
@@ -220,7 +225,7 @@ class _Arm:
         if self.muscles:  # Before the first reading there is no time.
             rows = self._fresh.rows[name]
             rows.arrivals.append(arrival)
-            rows.stamps += data[cdr.STAMP]
+            rows.stamps += data[joints.STAMP]
             rows.values += values
             self.size += len(values) + _ROW_BYTES
 

@@ -18,7 +18,7 @@ from scipy.signal import welch
 from support.command import dep
 
 from dep_controller import DepError
-from dep_controller.recording import cdr
+from dep_controller.recording import joints as cdr
 from dep_controller.recording.figure import draw, render
 from dep_controller.recording.recording import Recording
 from dep_controller.recording.series import Series

@@ -1,11 +1,14 @@
 import json
 import os
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import save_trial
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,6 +17,7 @@ from support.command import dep
 from dep_controller import DepError, Snapshot
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.policy import Policy
+from dep_controller.files import write_durably
 from dep_controller.muscles import Scaling
 from dep_controller.rule.settings import Settings
 from dep_controller.snapshots.format import MAX_BYTES
@@ -101,6 +105,43 @@ def test_a_failed_save_leaves_the_old_file(store, snapshot, monkeypatch):
     assert store.load("circle").note == snapshot.note
 
 
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_kills_in_the_middle_of_a_save_tear_nothing_and_leave_no_pile(tmp_path):
+    tally = save_trial.kills(tmp_path / "ours", 30, write_durably)
+    assert not tally["failed"]
+    assert tally["most litter"] <= 1
+    naive = (save_trial.kills(tmp_path / f"{n}", 10, save_trial.write_naively) for n in range(200))
+    assert any(tally["failed"] for tally in naive)
+
+
+def test_a_full_disk_tears_nothing(tmp_path):
+    mount = [*save_trial.UNSHARE, "mount", "-t", "tmpfs", "tmpfs", tmp_path]
+    if subprocess.run(mount, check=False).returncode:
+        pytest.skip("this system allows no mount namespace")
+    subprocess.run(
+        [*save_trial.UNSHARE, sys.executable, save_trial.__file__, "--disk", tmp_path], check=True
+    )
+
+
+def test_the_draft_of_a_killed_save_is_removed_and_never_written_to(store, snapshot):
+    os.link(store.save("first", snapshot), store.folder / ".dep-0.draft")
+    store.save("second", replace(snapshot, note="other"))
+    assert store.load("first").note == snapshot.note
+    assert sorted(file.name for file in store.folder.iterdir()) == ["first.json", "second.json"]
+
+
+def test_a_second_listing_reads_only_what_has_changed(store, snapshot, monkeypatch):
+    monkeypatch.setattr("dep_controller.snapshots.store._SETTLED", -1)
+    for name in "abc":
+        store.save(name, snapshot)
+    before = store.entries()
+    store.save("b", replace(snapshot, note="new"), overwrite=True)
+    store.delete("c")
+    first, second = store.entries()
+    assert first is before[0]
+    assert second.note == "new"
+
+
 def test_what_could_not_be_opened_is_not_saved(store, snapshot):
     with pytest.raises(DepError, match=r"C\[0\]\[0\]"):
         store.save("broken", replace(snapshot, C=snapshot.C * np.nan))
@@ -167,6 +208,9 @@ def test_oversized_and_deeply_nested_files_are_refused(tmp_path):
     path.write_text('{"x":' + "[" * 1_000_000)
     with pytest.raises(DepError, match="damaged"):
         Snapshot.load(path)
+    path.write_text('{"C":[' + "[]," * 5_000_000 + "[]]}")
+    with pytest.raises(DepError, match="more values than"):
+        Snapshot.load(path)
     os.truncate(path, MAX_BYTES + 1)
     with pytest.raises(DepError, match="the limit is"):
         Snapshot.load(path)
@@ -212,6 +256,10 @@ def test_the_command_works_on_a_folder_with_no_graph(store, snapshot):
     assert "did you mean 'circle'" in dep("snapshot", "delete", "circel", *folder).stderr
     assert (
         "no snapshot service runs" in dep("snapshot", "delete", "x", "--namespace", "typo").stderr
+    )
+    assert (
+        "not valid UTF-8"
+        in dep("snapshot", "blend", "x", "circle", "--note", "\udce9", *folder).stderr
     )
     assert dep("snapshot", "delete", "cut", *folder).returncode == 0
     assert store.names() == ["circle"]
