@@ -20,6 +20,8 @@ _PLAIN_TAGS = {
     None,
     *(_TAG + name for name in ("str", "int", "float", "bool", "null", "map", "seq")),
 }
+# In the indent or after the key, where YAML would take it for a letter.
+_PASTED_SPACE = re.compile(r"^[ -]*(\w+: *)?\xa0", re.MULTILINE)
 _NO_TEXT = re.compile("[\0\ud800-\udfff]")  # An escape can spell them, and no path can hold them.
 
 
@@ -36,13 +38,17 @@ def parse_yaml(text: str, words: Collection[str] = ()) -> Any:
     """
     if len(text) > MAX_YAML_BYTES:
         raise DepError(f"has {len(text):,} characters; the limit is {MAX_YAML_BYTES:,}")
+    if found := _PASTED_SPACE.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise DepError(f"line {line}: a no-break space, as pasted from a page; use a plain one")
     yaml = YAML(typ="safe", pure=True)
     yaml.Composer = _PlainComposer
     yaml.composer.words = words
     try:
         return yaml.load(text)
     except MarkedYAMLError as error:
-        raise DepError(f"line {error.problem_mark.line + 1}: {brief(error.problem)}") from error
+        problem = "a tab; use spaces" if r"character '\t'" in error.problem else error.problem
+        raise DepError(f"line {error.problem_mark.line + 1}: {brief(problem)}") from error
     except DepError:
         raise
     except Exception as error:  # ruamel lets assertions and errors of Python's own through.

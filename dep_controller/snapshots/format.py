@@ -1,5 +1,6 @@
 """The snapshot file, NAME.json. Needs no NumPy, so that listing a folder is quick."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
@@ -9,19 +10,21 @@ from dep_controller.errors import DepError
 from dep_controller.files import blame
 from dep_controller.muscles import MAX_MUSCLES, MuscleNames, Scaling, check_distinct
 from dep_controller.rule.settings import Settings
-from dep_controller.schema import Record, convert, explain
+from dep_controller.schema import Record, about, convert, explain
 
 FORMAT = 1
 MAX_BYTES = 128 * 1024 * 1024  # Enough for the most muscles that an arm file may list.
 # Two matrices of two halves, with room for the rest. Tiny values would fill gigabytes otherwise.
 MAX_VALUES = 4 * MAX_MUSCLES**2 + 200_000
 MAX_NOTE = 10_000  # characters
+LARGEST = {"C": 1e100, "weights": 1000.0}  # entry of each matrix
 
 R = TypeVar("R", bound=msgspec.Struct)
+H = TypeVar("H", bound="Header")
 
 
-class SnapshotFile(Record, frozen=True):
-    """What a snapshot file holds. docs/snapshots.md describes the fields."""
+class Header(Record, frozen=True):
+    """What a snapshot holds beside its matrices. docs/snapshots.md describes the fields."""
 
     format: int
     created: datetime
@@ -31,8 +34,13 @@ class SnapshotFile(Record, frozen=True):
     # Plain mappings, so that a missing entry is noticed and not filled with today's default.
     settings: dict[str, Any]
     scaling: dict[str, Any]
-    C: list[list[Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]]]
-    weights: list[list[Annotated[float, msgspec.Meta(ge=-1000, le=1000)]]]
+
+
+class SnapshotFile(Header, frozen=True):
+    """What a snapshot file holds."""
+
+    C: list[list[Annotated[float, about("", -LARGEST["C"], LARGEST["C"])]]]
+    weights: list[list[Annotated[float, about("", -LARGEST["weights"], LARGEST["weights"])]]]
 
 
 class _Version(msgspec.Struct):
@@ -41,14 +49,8 @@ class _Version(msgspec.Struct):
 
 def decode(text: str) -> tuple[SnapshotFile, Settings, Scaling]:
     """Parse and check the text of a snapshot file."""
-    file = _parse(text)
-    check_distinct(file.muscles)
-    with blame("settings"):
-        settings = _complete(file.settings, Settings)
-    with blame("scaling"):
-        scaling = _complete(file.scaling, Scaling)
-    rows = len(file.muscles)
-    columns = 2 * rows if settings.delay else rows
+    file = parse(text, SnapshotFile)
+    settings, scaling, (rows, columns) = check_header(file)
     for name, matrix in (("C", file.C), ("weights", file.weights)):
         if len(matrix) != rows:
             raise DepError(f"{name} has {len(matrix)} rows for {rows} muscles")
@@ -58,21 +60,40 @@ def decode(text: str) -> tuple[SnapshotFile, Settings, Scaling]:
     return file, settings, scaling
 
 
-def _parse(text: str) -> SnapshotFile:
+def check_header(header: Header) -> tuple[Settings, Scaling, tuple[int, int]]:
+    """Its settings and scaling, and the shape that they ask of the matrices."""
+    check_distinct(header.muscles)
+    with blame("settings"):
+        settings = _complete(header.settings, Settings)
+    with blame("scaling"):
+        scaling = _complete(header.scaling, Scaling)
+    rows = len(header.muscles)
+    return settings, scaling, (rows, 2 * rows if settings.delay else rows)
+
+
+def parse(text: str, kind: type[H]) -> H:
+    """JSON of this release's format, with each field of its declared type."""
     if len(text) > MAX_VALUES and sum(map(text.count, ",[{")) > MAX_VALUES:
         raise DepError(f"has more values than a snapshot of {MAX_MUSCLES} muscles")
     try:
         try:
-            file = msgspec.json.decode(text, type=SnapshotFile, strict=False)
+            file = msgspec.json.decode(text, type=kind, strict=False)
         except msgspec.ValidationError:  # A later format may differ in anything but this.
             _check_version(msgspec.json.decode(text, type=_Version, strict=False).format)
             raise
     except msgspec.ValidationError as error:
-        raise explain(error, SnapshotFile) from error
+        raise explain(error, kind) from error
     except (msgspec.DecodeError, RecursionError) as error:
-        raise DepError(f"damaged: {error}") from error
+        raise DepError(f"damaged: {_with_line(str(error), text)}") from error
     _check_version(file.format)
     return file
+
+
+def _with_line(problem: str, text: str) -> str:
+    def line(place: re.Match[str]) -> str:
+        return "(line {})".format(text.encode().count(b"\n", 0, int(place[1])) + 1)
+
+    return re.sub(r"\(byte (\d+)\)", line, problem)
 
 
 def _check_version(version: int) -> None:

@@ -11,6 +11,7 @@ from dep_controller.files import blame
 from dep_controller.rule.settings import MAX_TRANSITION
 from dep_controller.schema import Record, about, convert
 from dep_controller.snapshots.compose import blend, varied
+from dep_controller.snapshots.packed import pack, unpack
 from dep_controller.snapshots.snapshot import Snapshot
 from dep_controller.snapshots.store import Store
 from dep_controller.yaml_files import parse_yaml
@@ -121,7 +122,7 @@ class Score(NamedTuple):
 
     def to_text(self) -> tuple[str, list[str]]:
         """For the way from the snapshot service to the controller."""
-        return msgspec.json.encode(self.sequence).decode(), [mode.to_json() for mode in self.modes]
+        return msgspec.json.encode(self.sequence).decode(), list(map(pack, self.modes))
 
     @classmethod
     def from_text(cls, sequence: str, modes: list[str]) -> "Score":
@@ -132,4 +133,4 @@ class Score(NamedTuple):
             raise DepError(f"damaged: {error}") from error
         if len(modes) != len(checked.steps):
             raise DepError(f"{len(checked.steps)} steps came with {len(modes)} modes")
-        return cls(checked, [Snapshot.from_json(mode) for mode in modes])
+        return cls(checked, list(map(unpack, modes)))

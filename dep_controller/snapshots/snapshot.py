@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ from dep_controller.errors import DepError
 from dep_controller.files import blame, read_text, write_durably
 from dep_controller.muscles import Scaling
 from dep_controller.rule.settings import Settings
-from dep_controller.snapshots.format import FORMAT, MAX_BYTES, SnapshotFile, decode
+from dep_controller.snapshots.format import FORMAT, MAX_BYTES, Header, SnapshotFile, decode
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,25 +49,32 @@ class Snapshot:
     def from_json(cls, text: str) -> Self:
         """Parse the text of a snapshot file."""
         file, settings, scaling = decode(text)
-        matrices = np.array(file.C), np.array(file.weights)
-        return cls(
-            *matrices, file.muscles, settings, scaling, file.calibration, file.note, file.created
-        )
+        return cls.assemble(file, settings, scaling, np.array(file.C), np.array(file.weights))
 
     def to_json(self) -> str:
         """The text of a snapshot file. Every number survives it exactly."""
-        file = SnapshotFile(
-            format=FORMAT,
-            created=self.created,
-            note=self.note,
-            muscles=self.muscles,
-            calibration=self.calibration,
-            settings=msgspec.structs.asdict(self.settings),
-            scaling=msgspec.structs.asdict(self.scaling),
-            C=self.C.tolist(),
-            weights=self.weights.tolist(),
-        )
+        file = SnapshotFile(**self.header(), C=self.C.tolist(), weights=self.weights.tolist())
         return msgspec.json.format(msgspec.json.encode(file), indent=1).decode() + "\n"
+
+    @classmethod
+    def assemble(
+        cls, header: Header, settings: Settings, scaling: Scaling, C: Array, weights: Array
+    ) -> Self:
+        """Of parts that have been checked."""
+        labels = header.calibration, header.note, header.created
+        return cls(C, weights, header.muscles, settings, scaling, *labels)
+
+    def header(self) -> dict[str, Any]:
+        """The fields of a `Header`."""
+        return {
+            "format": FORMAT,
+            "created": self.created,
+            "note": self.note,
+            "muscles": self.muscles,
+            "calibration": self.calibration,
+            "settings": msgspec.structs.asdict(self.settings),
+            "scaling": msgspec.structs.asdict(self.scaling),
+        }
 
     def for_muscles(self, muscles: tuple[str, ...]) -> Self:
         """The same mode, with rows and columns in the order of `muscles`."""

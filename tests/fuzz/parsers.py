@@ -44,6 +44,7 @@ with coverage:
     from dep_controller.recording.summary import Summary
     from dep_controller.rule.settings import Settings
     from dep_controller.snapshots import roboy
+    from dep_controller.snapshots.packed import pack, unpack
     from dep_controller.snapshots.sequence import Score, Sequence
 
 ROOT = Path(__file__).parents[2]
@@ -99,7 +100,8 @@ def parameters(data):
 @parser(
     "format: 1\ncalibration: 2027-01-02\nscaling: {travel: 0.02}\nlimits:\n  speed: .1\n",
     "%YAML 1.2\n---\nmuscles: [a, b]\nstiffness: {a: 8e3, b: !!float 9000}\n"
-    "limits: {travel: 0.04}\nhardware:\n  duty: 25\n  spring: soft\n  boards:\n    a: {node: 1, actual_id: 0x200}\n"
+    "limits: {travel: 0.04}\nhardware:\n  duty: 25\n  spring: soft\n  boards:\n"
+    "    a: {node: 1, actual_id: 0x200}\n"
     "    b: {node: 2, encoder: 1, winding: -1, spring: 1, pretension: 20}\n",
 )
 def arm_file(data):
@@ -127,6 +129,12 @@ def snapshot(data):
     found = Snapshot.load(as_file(data))
     assert np.isfinite([found.C, found.weights]).all()
     assert Snapshot.from_json(found.to_json()).to_json() == found.to_json()
+
+
+@parser(pack(MODE))
+def packed_snapshot(data):
+    found = unpack(data.decode(errors="replace"))
+    assert pack(Snapshot.from_json(found.to_json())) == pack(found)
 
 
 @parser("0.5,-1e-3,0,.2,NEW_ROW,\r\n1,2,+3,4.,NEW_ROW,")

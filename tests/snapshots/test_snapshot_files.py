@@ -181,7 +181,7 @@ def test_no_name_leaves_the_folder(store, name):
         (lambda d: d["weights"].pop(), "weights has 2 rows for 3 muscles"),
         (lambda d: d["C"][1].pop(), r"C\[1\] has 5 entries, not 6"),
         (lambda d: d["C"][1].__setitem__(2, "nan"), r"C\[1\]\[2\]"),
-        (lambda d: d["C"][1].__setitem__(2, float("nan")), "damaged"),
+        (lambda d: d["C"][1].__setitem__(2, float("nan")), r"damaged: .*\(line 1\)"),
         (lambda d: d["weights"][0].__setitem__(0, 1e300), r"weights\[0\]\[0\]"),
         (lambda d: d["settings"].pop("delay"), "settings: missing delay"),
         (lambda d: d["settings"].update(kappa=-1), "settings: kappa"),
