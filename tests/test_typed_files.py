@@ -69,6 +69,13 @@ def test_a_number_may_be_typed_loosely(text, value):
     assert (graph.seconds, graph.snapshots, graph.seed) == (value, text, 7)
 
 
+def test_a_path_may_start_with_a_tilde(parameters, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "arm.yaml").write_text("calibration: at home")
+    nodes = parameters(section("/**", "arm_file: ~/arm.yaml"), params_file="~/params.yaml")
+    assert ArmFile.load(nodes["arm_bridge"]["arm_file"]).calibration == "at home"
+
+
 def test_an_argument_wins_over_the_file_and_the_file_over_the_default(parameters):
     bridge = parameters(section("arm_bridge", "scene: free", "seed: 4"), seed="0")["arm_bridge"]
     assert (bridge["scene"], bridge["seed"]) == ("free", 0)
@@ -95,6 +102,7 @@ def test_an_argument_wins_over_the_file_and_the_file_over_the_default(parameters
         ("a: &x [1]\nb: *x\n", "aliases"),
         ("a: !!python/object/apply:os.getcwd []\n", "line 1"),
         (section("arm_bridge", r'arm_file: "a\0b"'), "line 3: an escape spells no valid text"),
+        (section("/**", "use_sim_time: [1]"), "use_sim_time: must be true or false"),
         ("? [a]\n: 1\n", "a key must be a single word"),
         ("%YAML 1.3\n---\na: 1\n", "not valid YAML"),
         ("[" * 1000, "nested more than"),

@@ -9,7 +9,7 @@ import msgspec
 
 from dep_controller.arm.hardware import Board, Hardware
 from dep_controller.errors import DepError, unknown
-from dep_controller.files import blame
+from dep_controller.files import blame, full_path
 from dep_controller.muscles import MuscleNames, Scaling, check_distinct
 from dep_controller.schema import Record, about, convert
 
@@ -92,7 +92,7 @@ class ArmFile(Record, frozen=True):
         from dep_controller.yaml_files import read_yaml
 
         with blame(path):
-            data = read_yaml(Path(path), words=["calibration"])
+            data = read_yaml(full_path(path), words=["calibration"])
             if data is None:
                 raise DepError("the file is empty")
             return cls.from_data(data, physical=physical)

@@ -161,6 +161,8 @@ def sweep(seeds: str, steps: int, compare: bool, **options: Any) -> None:
 
 
 def _parse_kappas(text: str) -> list[float]:
+    if text.count(",") >= _MOST_KAPPAS:
+        raise DepError(f"kappa: a list may hold up to {_MOST_KAPPAS:,} values")
     try:
         if ":" not in text:
             return [float(part) for part in text.split(",")]

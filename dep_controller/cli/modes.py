@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from dep_controller.cli.root import connect, graph_options, printable
-from dep_controller.cli.snapshot import folder_option, open_store, snapshot
+from dep_controller.cli.snapshot import folder_option, open_store, saving_options, snapshot
 from dep_controller.errors import DepError
 from dep_controller.files import MAX_YAML_BYTES, blame, read_text
 
@@ -23,8 +23,7 @@ def _mode_options(command: Callable[..., None]) -> Callable[..., None]:
 @snapshot.command()
 @click.argument("name")
 @_mode_options
-@click.option("--note", default="", help="A few words to remember it by.")
-@click.option("--overwrite", is_flag=True, help="Replace a snapshot of that name.")
+@saving_options
 @folder_option
 @graph_options
 def blend(

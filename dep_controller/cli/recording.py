@@ -5,10 +5,8 @@ from pathlib import Path
 
 import click
 
+from dep_controller.cli.batch import Drawing
 from dep_controller.cli.root import dep, graph_options, printable, require_ros
-from dep_controller.errors import DepError
-
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 @dep.command()
@@ -41,25 +39,17 @@ def plot(
     """
     from rich.console import Console
 
-    from dep_controller.files import blame, write_durably
-    from dep_controller.recording.figure import render
+    from dep_controller.recording.figure import draw, styled
     from dep_controller.recording.recording import Recording
     from dep_controller.recording.summary import Summary
 
     whole = file.resolve()
     out = out or whole.parent / f"{whole.name if whole.is_dir() else whole.stem}.png"
-    with blame(out):
-        if out.suffix.lower() not in _PICTURES:
-            raise DepError(f"the picture's name must end in {', '.join(_PICTURES)}")
-        if out.exists() and not overwrite:
-            raise DepError("exists already; give --out or --overwrite")
-        if not out.parent.is_dir():
-            raise DepError("its folder is missing")
-    with Console(stderr=True).status("Reading and drawing"):
+    drawing = Drawing(None, {"out": out, "overwrite": overwrite})
+    with Console(stderr=True).status("Reading"):
         summary = Summary.of(Recording.pieces(file, namespace), start, end)
-        picture = render(summary, printable(whole.name), out.suffix[1:].lower())
-    with blame(out):
-        write_durably(out, picture, overwrite=overwrite)
+    with styled():
+        drawing.save(draw(summary, printable(whole.name)))
     if summary.problem:
         click.echo(printable(f"Warning: {file}: {summary.problem}"), err=True)
     for time, text in summary.events:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dep_controller.cli.root import connect, dep, graph_options, printable
+from dep_controller.cli.root import F, connect, dep, graph_options, printable
 from dep_controller.errors import DepError
 from dep_controller.nodes import place
 
@@ -19,6 +19,13 @@ folder_option = click.option(
 )
 
 
+def saving_options(command: F) -> F:
+    """The options of each command that makes a snapshot."""
+    note = click.option("--note", default="", help="A few words to remember it by.")
+    overwrite = click.option("--overwrite", is_flag=True, help="Replace a snapshot of that name.")
+    return note(overwrite(command))
+
+
 @dep.group()
 def snapshot() -> None:
     """Save, recall and manage modes."""
@@ -26,8 +33,7 @@ def snapshot() -> None:
 
 @snapshot.command()
 @click.argument("name")
-@click.option("--note", default="", help="A few words to remember it by.")
-@click.option("--overwrite", is_flag=True, help="Replace a snapshot of that name.")
+@saving_options
 @graph_options
 def save(namespace: str, network: str, **request: Any) -> None:
     """Save the running controller's mode."""

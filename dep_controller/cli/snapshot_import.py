@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from dep_controller.cli.root import graph_options, printable
-from dep_controller.cli.snapshot import folder_option, open_store, snapshot
+from dep_controller.cli.snapshot import folder_option, open_store, saving_options, snapshot
 from dep_controller.errors import DepError
 
 
@@ -19,8 +19,7 @@ from dep_controller.errors import DepError
 )
 @click.option("--arm-file", help="The arm that it is for. Default: the simulated one.")
 @click.option("--delay", type=float, help="The age of the delayed copies, s. Default: Roboy's 1 s.")
-@click.option("--note", help="A few words to remember it by.")
-@click.option("--overwrite", is_flag=True, help="Replace a snapshot of that name.")
+@saving_options
 @folder_option
 @graph_options
 def import_matrix(
@@ -29,7 +28,7 @@ def import_matrix(
     channels: str | None,
     arm_file: str | None,
     delay: float | None,
-    note: str | None,
+    note: str,
     overwrite: bool,
     folder: str | None,
     namespace: str,
@@ -58,7 +57,7 @@ def import_matrix(
                 f"the file has {len(weights)} channels and the arm {len(muscles)} muscles; "
                 "choose with --channels"
             )
-    note = printable(f"Imported from {file.name}") if note is None else note
+    note = note or printable(f"Imported from {file.name}")
     mode = roboy.as_snapshot(weights, muscles, roboy.DELAY if delay is None else delay, note)
     store = open_store(folder, namespace, network)
     path = store.save(file.stem if name is None else name, mode, overwrite=overwrite)

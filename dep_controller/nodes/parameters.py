@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from pathlib import Path
 from typing import Annotated, Any
 
 from dep_controller.errors import DepError, unknown
-from dep_controller.files import blame
+from dep_controller.files import blame, full_path
 from dep_controller.rule.settings import Settings
 from dep_controller.schema import Record, about, convert
 
@@ -159,7 +158,7 @@ def read_params_file(
     values: dict[str, dict[str, Any]] = {role: {} for role in nodes}
     prefix = namespace.rstrip("/")
     with blame(path):
-        sections, unused = list(_sections(read_yaml(Path(path), _WORDS), "")), []
+        sections, unused = list(_sections(read_yaml(full_path(path), _WORDS), "")), []
         for pattern, section in sections:
             roles = {*RECORDS, *nodes}
             named = [role for role in roles if _names(pattern, prefix, nodes.get(role, role))]
@@ -191,7 +190,10 @@ def _sections(data: Any, pattern: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _as_in_ros(name: str, value: Any) -> Any:
-    return value if name in _WORDS else _SWITCHES.get(str(value).lower(), value)
+    value = value if name in _WORDS else _SWITCHES.get(str(value).lower(), value)
+    if name in _OF_ROS and not isinstance(value, bool):  # No record of ours checks these.
+        raise DepError(f"{name}: must be true or false")
+    return value
 
 
 def _names(pattern: str, namespace: str, node: str) -> bool:

@@ -1,9 +1,10 @@
 """The picture of a recording: traces, spectra and C over time."""
 
-import io
 import textwrap
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
@@ -11,7 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dep_controller.recording.recording import Event
+from dep_controller.recording.series import Event
 from dep_controller.recording.summary import HIGHEST_FREQUENCY, PIXELS, Summary
 
 _TRACES = {"lengths": ("mm", 1e3), "targets": ("mm", 1e3), "tensions": ("N", 1.0)}
@@ -23,13 +24,12 @@ _STYLE: dict[Any, Any] = {
 _MOST_NAMES, _MOST_EVENTS, _EVENT_SLOTS = 16, 2000, 30
 
 
-def render(summary: Summary, title: str, kind: str) -> bytes:
-    """A PNG, SVG or PDF."""
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw and save inside it."""
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        output = io.BytesIO()
-        draw(summary, title).savefig(output, format=kind, dpi=100)
-    return output.getvalue()
+        warnings.filterwarnings("ignore", "Glyph")  # A name in a script that the font lacks.
+        yield
 
 
 def draw(summary: Summary, title: str) -> Figure:

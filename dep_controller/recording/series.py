@@ -1,4 +1,4 @@
-"""Values over time, and the time axis that a recording's readings set."""
+"""Values and events over time, and the time axis that a recording's readings set."""
 
 from bisect import bisect
 from collections.abc import Iterable
@@ -36,6 +36,13 @@ class Series(NamedTuple):
 
     def _rows(self, chosen: NDArray[np.bool_]) -> "Series":
         return self if chosen.all() else Series(self.time[chosen], self.values[chosen])
+
+
+class Event(NamedTuple):
+    """A save, a recall, a changed setting or a change of the arm's state."""
+
+    time: float
+    text: str
 
 
 class Timeline:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from dep_controller.arrays import Array
 from dep_controller.errors import DepError
-from dep_controller.recording.recording import Event, Recording
-from dep_controller.recording.series import Series
+from dep_controller.recording.recording import Recording
+from dep_controller.recording.series import Event, Series
 
 HIGHEST_FREQUENCY = 5.0  # Hz
 PIXELS = 2000  # Thinning leaves from half as many points to this many, and a panel has about 1000.

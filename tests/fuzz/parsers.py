@@ -1,9 +1,9 @@
 """Each parser of ours as a function of bytes, with sound inputs to start from.
 
-    python tests/fuzz/parsers.py NAME [-max_total_time=SECONDS] [CRASH_FILE]
+    python tests/fuzz/parsers.py all|NAME,... [-max_total_time=SECONDS] [CRASH_FILE]
 
-That fuzzes one of them, guided by coverage; it needs `pip install atheris`. A parser may return,
-or raise DepError. Anything else is a fault, and so is a result that breaks the checks below.
+That fuzzes them, guided by coverage; it needs `pip install atheris`. A parser may return, or raise
+DepError. Anything else is a fault, and so is a result that breaks the checks below.
 """
 
 import contextlib
@@ -39,7 +39,7 @@ with coverage:
     from dep_controller.myorobotics.configure import read_backup
     from dep_controller.nodes.graph import Graph
     from dep_controller.recording.bag import Bag
-    from dep_controller.recording.figure import draw
+    from dep_controller.recording.figure import draw, styled
     from dep_controller.recording.recording import Recording
     from dep_controller.recording.summary import Summary
     from dep_controller.rule.settings import Settings
@@ -187,8 +187,7 @@ def recording(data):
 
 @parser(_small_recording(use_chunking=False))
 def picture(data):
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
+    with styled():
         draw(Summary.of(Recording.pieces(as_file(data))), "")
 
 
@@ -245,15 +244,22 @@ def kappas(data):
     assert 1 <= len(_parse_kappas(as_argument(data))) <= 1000
 
 
-def main(name, *options):
-    attempt, samples = PARSERS[name]
-    corpus = Path(SCRATCH.name, "corpus")
-    corpus.mkdir()
-    for index, sample in enumerate(samples):
-        (corpus / f"{index}").write_bytes(sample)
+def main(names, *options):
+    """An input's first byte says which parser gets the rest."""
+    everyone = list(PARSERS)
+    chosen = everyone if names == "all" else names.split(",")
+    (corpus := Path(SCRATCH.name, "corpus")).mkdir()
+    for name in chosen:
+        for index, sample in enumerate(PARSERS[name][1]):
+            (corpus / f"{name}-{index}").write_bytes(bytes([everyone.index(name)]) + sample)
+
+    def attempt(data):
+        if (name := everyone[sum(data[:1]) % len(everyone)]) in chosen:
+            PARSERS[name][0](data[1:])
+
     replay = any(not option.startswith("-") for option in options)
     limits = ["-max_total_time=60", "-timeout=20", "-rss_limit_mb=1500"]
-    atheris.Setup([name, *limits, *options, *[str(corpus)] * (not replay)], attempt)
+    atheris.Setup([__file__, *limits, *options, *[str(corpus)] * (not replay)], attempt)
     atheris.Fuzz()
 
 

@@ -19,7 +19,7 @@ from support.command import dep
 
 from dep_controller import DepError
 from dep_controller.recording import joints as cdr
-from dep_controller.recording.figure import draw, render
+from dep_controller.recording.figure import draw, styled
 from dep_controller.recording.recording import Recording
 from dep_controller.recording.series import Series
 from dep_controller.recording.summary import Spectrum, Summary
@@ -194,7 +194,9 @@ def test_a_stretch_is_drawn_and_names_stay_text(tmp_path):
     recording = Recording.load(write_bag(tmp_path / "bag"))
     time, millimetres = draw(Summary.of([recording], 1, 2), "").axes[0].lines[1].get_data()
     assert (time[0], time[-1], *set(millimetres)) == (1, 2, 20)
-    assert b"$\\a$" in render(Summary.of([recording]), "$\\b$", "svg")
+    with styled():
+        draw(Summary.of([recording]), "$\\b$").savefig(tmp_path / "names.svg")
+    assert "$\\a$" in (tmp_path / "names.svg").read_text()
     with pytest.raises(DepError, match=r"lasts 3\.99 s"):
         Summary.of([recording], 5, 6)
 

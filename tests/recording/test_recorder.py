@@ -11,7 +11,7 @@ from support.command import dep
 
 from dep_controller import DepError
 from dep_controller.nodes.graph import Graph
-from dep_controller.recording.figure import render
+from dep_controller.recording.figure import draw
 from dep_controller.recording.recording import Recording
 from dep_controller.recording.summary import Summary
 
@@ -82,7 +82,7 @@ def test_a_run_is_recorded_whole(start_graph, namespace, tmp_path):
     events = {text: time for time, text in recording.events}
     assert events["recall wipe"] - events["save wipe"] == pytest.approx(0.5)
     assert {"kappa = 0.25", "learning = False", "holding: stopped on request"} <= events.keys()
-    assert render(Summary.of([recording]), "run", "png").startswith(b"\x89PNG")
+    assert draw(Summary.of([recording]), "run").axes[8].get_ylabel() == "C, row by row"
 
 
 def test_a_kill_or_a_full_disk_ends_a_recording_and_not_the_arm(start_graph, tmp_path):
