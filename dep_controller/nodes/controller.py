@@ -30,7 +30,7 @@ from dep_controller.nodes.readings import Readings
 from dep_controller.nodes.runtime import run_node
 from dep_controller.nodes.wire import ARM_MARK, LISTENING, SENDING, doubles, floats, stamp_at
 from dep_controller.recording.joints import JointWriter
-from dep_controller.snapshots.snapshot import Snapshot
+from dep_controller.snapshots.packed import pack, unpack
 from dep_controller.srv import ApplyMode, CaptureMode
 
 REPORT_INTERVAL = 0.1  # s
@@ -111,11 +111,11 @@ class ControllerNode(BaseNode):
         self.policy.arm_enabled = status.state == ArmStatus.ENABLED
 
     def _capture(self, _: Any, response: Any) -> str:
-        response.snapshot = self.policy.capture().to_json()
+        response.snapshot = pack(self.policy.capture())
         return "captured"
 
     def _apply(self, request: Any, _: Any) -> str:
-        snapshot = Snapshot.from_json(request.snapshot)
+        snapshot = unpack(request.snapshot)
         notes = self.policy.recall(
             snapshot, request.transition, keep_learning=request.keep_learning
         )

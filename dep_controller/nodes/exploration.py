@@ -16,13 +16,13 @@ from dep_controller.nodes.client import Client
 from dep_controller.nodes.parameters import ExploreOptions, pick
 from dep_controller.nodes.wire import SENDING
 from dep_controller.schema import convert
-from dep_controller.snapshots.snapshot import Snapshot
+from dep_controller.snapshots.packed import pack, unpack
 from dep_controller.snapshots.store import Store
 
 if TYPE_CHECKING:  # The snapshot service and `dep explore --live` do not run the rule.
     from dep_controller.arm.exploring import ExploringPolicy
 
-FOUND = "dep/found"  # The text of a snapshot file for each new mode.
+FOUND = "dep/found"  # Each new mode, packed.
 ACTION = "explore"  # of the event that tells of its saving; with no name if that failed
 
 
@@ -41,7 +41,7 @@ class ExploreSwitch:
         """Send what was found, and show it if a recall has ended the exploration."""
         policy = self._policy
         if policy.found and self._found.get_subscription_count():  # A find waits for a listener.
-            self._found.publish(String(data=policy.found.popleft().to_json()))
+            self._found.publish(String(data=pack(policy.found.popleft())))
         if self._node.get_parameter("explore").value != policy.exploring:
             self._node.set_parameters([Parameter("explore", value=policy.exploring)])
 
@@ -56,7 +56,7 @@ def keep_finds(node: BaseNode, store: Store, announce: Callable[[str, str, str],
 
     def keep(message: Any) -> None:
         try:
-            snapshot = replace(Snapshot.from_json(message.data), note="explored live")
+            snapshot = replace(unpack(message.data), note="explored live")
             name = store.save_numbered(f"explore-{time.strftime('%Y%m%d')}", snapshot)
         except DepError as error:
             announce(ACTION, "", f"a mode was not saved: {error}")

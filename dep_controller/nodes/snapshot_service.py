@@ -16,6 +16,7 @@ from dep_controller.nodes.parameters import CONTROLLER, SNAPSHOT_SERVICE, Snapsh
 from dep_controller.nodes.runtime import run_node
 from dep_controller.nodes.snapshot_folder import tell_folder
 from dep_controller.nodes.wire import SENDING
+from dep_controller.snapshots.packed import pack, unpack
 from dep_controller.snapshots.sequence import Score, Sequence, Step
 from dep_controller.snapshots.snapshot import Snapshot
 from dep_controller.snapshots.store import Store
@@ -73,7 +74,7 @@ class SnapshotService(BaseNode):
     def _save(self, request: Any, response: Any) -> str:
         self.store.path(request.name)  # A bad name is refused before the controller is asked.
         text = self.controller.call(CaptureMode, "dep/capture").snapshot
-        return self._keep(Snapshot.from_json(text), request, response)
+        return self._keep(unpack(text), request, response)
 
     def _blend(self, request: Any, response: Any) -> str:
         return self._keep(_step(request).mode(self.store.load), request, response)
@@ -88,7 +89,7 @@ class SnapshotService(BaseNode):
             ApplyMode,
             "dep/apply",
             name=request.name,
-            snapshot=self.store.load(request.name).to_json(),
+            snapshot=pack(self.store.load(request.name)),
             transition=request.transition,
             keep_learning=request.keep_learning,
         )

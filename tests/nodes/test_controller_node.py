@@ -16,6 +16,7 @@ from dep_controller.arm.arm_file import DEFAULT_MUSCLES
 from dep_controller.msg import DepStatus, Weights
 from dep_controller.nodes.wire import LISTENING, nanoseconds, stamp_at
 from dep_controller.rule.settings import Settings
+from dep_controller.snapshots.packed import unpack
 from dep_controller.snapshots.store import Store
 from dep_controller.srv import CaptureMode, RecallSnapshot, SaveSnapshot
 
@@ -37,7 +38,7 @@ def robot(shared):
 
 
 def mode_of(robot):
-    return Snapshot.from_json(robot.graph.client.call(CaptureMode, "dep/capture").snapshot)
+    return unpack(robot.graph.client.call(CaptureMode, "dep/capture").snapshot)
 
 
 def test_best_effort_readings_in_any_order_give_the_rules_answer(start_graph):

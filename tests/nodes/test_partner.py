@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from sensor_msgs.msg import JointState
 from support.robot import STEP, Robot
 
-from dep_controller import DepError, Snapshot
+from dep_controller import DepError
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.policy import Policy
 from dep_controller.msg import Weights
@@ -14,6 +14,7 @@ from dep_controller.nodes.graph import Graph
 from dep_controller.nodes.readings import TOPICS
 from dep_controller.nodes.wire import SENDING
 from dep_controller.rule.settings import Settings
+from dep_controller.snapshots.packed import unpack
 from dep_controller.snapshots.store import Store
 from dep_controller.srv import CaptureMode, RecallSnapshot
 
@@ -81,8 +82,8 @@ def test_a_partner_is_seen_only_while_its_readings_are_sound(start_graph, tmp_pa
     client.configure(partner_weight=0)
     list(run(110))
     saved = client.call(CaptureMode, "dep/capture").snapshot
-    assert Snapshot.from_json(saved).weights.shape == (9, 18)
-    Store(graph.graph.snapshots).save("alone", Snapshot.from_json(saved))
+    assert unpack(saved).weights.shape == (9, 18)
+    Store(graph.graph.snapshots).save("alone", unpack(saved))
     client.configure(partner_weight=-1, kappa=2)
     list(run(40, stand_still))
     graph.wait(lambda: "the partner is not seen" in graph.log.splitlines()[-1])
