@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dep_controller.recording.series import Event
-from dep_controller.recording.summary import HIGHEST_FREQUENCY, PIXELS, Summary
+from dep_controller.recording.summary import HIGHEST_FREQUENCY, MOST_CURVES, PIXELS, Summary
 
 _TRACES = {"lengths": ("mm", 1e3), "targets": ("mm", 1e3), "tensions": ("N", 1.0)}
 _STYLE: dict[Any, Any] = {
@@ -38,12 +38,18 @@ def draw(summary: Summary, title: str) -> Figure:
     has_hand, has_weights = np.isfinite(summary.path.values).all(1).any(), summary.last_weights.size
     count = len(names) + bool(has_hand) + bool(has_weights)
     figure = Figure(figsize=(14, 1 + 1.9 * count), layout="constrained")
+    if len(summary.muscles) > MOST_CURVES:
+        title += (
+            f": the first {MOST_CURVES} of {len(summary.muscles)} muscles, and in grey the rest"
+        )
     figure.suptitle(title)
     grid = figure.subplots(count, 2, width_ratios=(3.2, 1), squeeze=False)
     panels = iter(grid)
     for name, (left, right) in zip(names, panels, strict=False):
         (unit, scale), (time, values) = _TRACES[name], summary.traces[name]
-        lines = left.plot(time, scale * values, linewidth=0.7)
+        lines = left.plot(time, scale * values[:, :MOST_CURVES], linewidth=0.7)
+        if values.shape[1] > MOST_CURVES:
+            left.fill_between(time, *scale * values[:, -2:].T, color="0.8")
         left.set_ylabel(f"{name.removesuffix('s')}, {unit}")
         frequencies, amplitudes = summary.spectra[name].result()
         right.plot(frequencies, scale * amplitudes, linewidth=0.8)

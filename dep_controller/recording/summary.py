@@ -15,9 +15,10 @@ from dep_controller.recording.series import Event, Series
 
 HIGHEST_FREQUENCY = 5.0  # Hz
 PIXELS = 2000  # Thinning leaves from half as many points to this many, and a panel has about 1000.
+MOST_CURVES = 32  # With more muscles, a trace's last two columns are the range of them all.
 _WINDOW, _LONGEST_WINDOW = 20.0, 40_000  # s and samples of each stretch whose spectrum is taken
 _LONGEST_GAP = 10  # steps; a longer one is closed up for the spectrum.
-_PATH_POINTS = 50_000
+_PATH_POINTS, _MOST_ENTRIES = 50_000, 500
 _BEYOND_BELIEF = 1e12  # Matplotlib fails on spans that overflow.
 
 
@@ -76,11 +77,11 @@ class Summary:
         self.start, self.end, self.problem = math.inf, -math.inf, ""
         self.events: list[Event] = []
         names = ("lengths", "targets", "tensions")
-        self.traces = {name: Series(np.zeros(0), np.zeros((0, count))) for name in names}
+        self.traces = {name: _curves(Series(np.zeros(0), np.zeros((0, count)))) for name in names}
         self.spectra = {name: Spectrum() for name in names}
         self.hand = self.path = Series(np.zeros(0), np.zeros((0, 3)))
         # Where the entries of C that are followed lie in the matrix, when it is laid out flat.
-        self.entries = np.arange(0, 2 * count**2, 1 + 2 * (count**2 // PIXELS))
+        self.entries = np.arange(0, 2 * count**2, 1 + 2 * (count**2 // _MOST_ENTRIES))
         self.weights = Series(np.zeros(0), np.zeros((0, len(self.entries))))
         self.last_weights: Array = np.zeros((0, 0))
         self.has_delay = False
@@ -115,8 +116,8 @@ class Summary:
         self.start, self.end = time.min(initial=self.start), time.max(initial=self.end)
         for name, trace in self.traces.items():
             new = stretch(getattr(piece, name))
-            self.traces[name] = self._thinned(Series.joined([trace, new]))
-            self.spectra[name].add(new)
+            self.traces[name] = self._thinned(Series.joined([trace, _curves(new)]))
+            self.spectra[name].add(Series(new.time, new.values[:, :MOST_CURVES]))
         hand = stretch(piece.hand)
         self.hand = self._thinned(Series.joined([self.hand, hand]))
         self.path = _sampled(Series.joined([self.path, hand]), _PATH_POINTS)
@@ -135,6 +136,14 @@ class Summary:
         extremes = [extreme.reduceat(series.values, starts) for extreme in (np.fmin, np.fmax)]
         values = np.stack(extremes, 1).reshape(2 * len(starts), -1)
         return Series(series.time[starts].repeat(2), values)
+
+
+def _curves(series: Series) -> Series:
+    time, values = series
+    if values.shape[1] <= MOST_CURVES:
+        return series
+    extremes = (extreme.reduce(values, 1) for extreme in (np.fmin, np.fmax))
+    return Series(time, np.column_stack([values[:, :MOST_CURVES], *extremes]))
 
 
 def _sampled(series: Series, most: int) -> Series:

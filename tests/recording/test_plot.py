@@ -107,6 +107,14 @@ def test_the_summary_of_hours_is_small_and_keeps_every_peak():
     assert Summary.of(pieces, 10, 70).end == 70  # It would never return if it read on.
 
 
+def test_the_range_of_many_muscles_is_drawn():
+    trace = Series(np.arange(3.0), np.tile(np.arange(100.0), (3, 1)))
+    hand, weights = (Series(np.zeros(0), np.zeros(shape)) for shape in ((0, 3), (0, 100, 200)))
+    many = Recording(tuple(map(str, range(100))), trace, trace, trace, hand, weights, [], "")
+    tensions = draw(Summary.of([many]), "").axes[4]
+    assert (len(tensions.lines), tensions.dataLim.y1) == (32, 99)
+
+
 @given(st.lists(st.text(max_size=5), max_size=3), st.text(max_size=9), st.data())
 def test_our_reader_of_joint_states_agrees_with_rosbags(names, frame, data):
     arrays = [np.array(data.draw(st.lists(st.floats(), max_size=3)), float) for _ in range(3)]
