@@ -1,5 +1,7 @@
 """The lengths at which each tendon is neither slack nor overloaded."""
 
+from typing import Any
+
 import numpy as np
 
 from dep_controller.arm.arm_file import ArmFile
@@ -25,56 +27,88 @@ class TensionWindow:
     """
 
     def __init__(self, arm: ArmFile) -> None:
-        self.bounds = np.zeros((2, len(arm.muscles)))  # The shortest and the longest safe target.
-        limits = arm.limits
-        self._limits = limits.min_tension, limits.max_tension, limits.lookahead, limits.speed
-        self._muscles = np.zeros((7, len(arm.muscles)))  # The rows that `_track` names.
-        self._muscles[2] = arm.stiffnesses
+        count, limits = len(arm.muscles), arm.limits
+        self.bounds = np.zeros((2, count))  # The shortest and the longest safe target.
+        self._limits = limits.min_tension, limits.max_tension, limits.lookahead
+        self._top_speed = limits.speed
+        self._stiffness = np.array(arm.stiffnesses, float)
+        self._length, self._tension, self._path, self._speed = np.zeros((4, count))
+        self._last_tension, self._outrun = np.zeros(count), np.zeros(count, bool)
         self._known = False
 
     def update(self, reading: Reading, seconds: float, *, driven: bool) -> None:
         """Renew `bounds`, `seconds` after the last reading. Only a `driven` arm braces."""
-        muscles = self._muscles
-        muscles[0], muscles[1] = reading.lengths, reading.tensions
-        _track(muscles, self._known, driven, seconds, *self._limits, self.bounds)
+        self._length[:], self._tension[:] = reading.lengths, reading.tensions
+        tendons = self._tension, self._stiffness, self._path, self._speed
+        _track(self._length, *tendons, self.bounds, self._known, seconds, *self._limits)
+        _brace(
+            *tendons,
+            self._last_tension,
+            self.bounds,
+            self._outrun,
+            driven,
+            self._top_speed,
+            *self._limits,
+        )
         self._known = True
 
     def forget(self) -> None:
         """Start anew after readings that could not be trusted."""
-        self._known = False
+        self._known, self._outrun[:] = False, False
 
 
-@compiled("(float64[:, ::1], boolean, boolean" + ", float64" * 5 + ", float64[:, ::1])")
+_ARRAYS = "float64[::1], " * 5 + "float64[:, ::1]"
+
+
+@compiled(f"({_ARRAYS}, boolean, float64, float64, float64, float64)")
 def _track(
-    muscles: Array,
+    length: Array,
+    tension: Array,
+    stiffness: Array,
+    path: Array,
+    speed: Array,
+    bounds: Array,
     known: bool,
-    driven: bool,
     seconds: float,
     min_tension: float,
     max_tension: float,
     lookahead: float,
-    top_speed: float,
-    bounds: Array,
 ) -> None:
-    brace = False
-    for m in range(muscles.shape[1]):
-        length, tension, stiffness, path_before, speed, outrun, tension_before = muscles[:, m]
-        path = length + tension / stiffness
+    """Renew each path, its speed and its bounds."""
+    for m in range(len(path)):
+        before, path[m] = path[m], length[m] + tension[m] / stiffness[m]
         if not known:
-            speed = outrun = 0.0
+            speed[m] = 0.0
         elif seconds > 0:
-            speed = (path - path_before + SMOOTHING * speed) / (seconds + SMOOTHING)
+            speed[m] = (path[m] - before + SMOOTHING * speed[m]) / (seconds + SMOOTHING)
+        soon = path[m] + lookahead * speed[m]
+        bounds[0, m] = max(path[m], soon) - max_tension / stiffness[m]
+        bounds[1, m] = min(path[m], soon) - min_tension / stiffness[m]
+
+
+@compiled(f"({_ARRAYS}, boolean[::1], boolean, float64, float64, float64, float64)")
+def _brace(
+    tension: Array,
+    stiffness: Array,
+    path: Array,
+    speed: Array,
+    last_tension: Array,
+    bounds: Array,
+    outrun: Any,
+    driven: bool,
+    top_speed: float,
+    min_tension: float,
+    max_tension: float,
+    lookahead: float,
+) -> None:
+    """While any winch is outrun, narrow all bounds to the length of the most tension."""
+    for m in range(len(path)):
         # A slack tendon hides its path, so it keeps its verdict. One that snaps never gets it.
-        if tension >= SLACK and tension_before - tension < SNAP:
-            loss = -(speed + top_speed) * lookahead * stiffness
-            outrun = 1.0 if loss > 0 and tension - loss < BRACE_BELOW * min_tension else 0.0
-        brace |= outrun > 0
-        muscles[3, m], muscles[4, m], muscles[5, m], muscles[6, m] = path, speed, outrun, tension
-        soon = path + lookahead * speed
-        bounds[0, m] = max(path, soon) - max_tension / stiffness
-        bounds[1, m] = min(path, soon) - min_tension / stiffness
-    if brace and driven:
-        for m in range(muscles.shape[1]):
-            stiffness, path, speed = muscles[2:5, m]
-            soon = path + BRACE_LOOKAHEAD * lookahead * max(speed, 0.0)
-            bounds[:, m] = min(soon - max_tension / stiffness, bounds[1, m])
+        if tension[m] >= SLACK and last_tension[m] - tension[m] < SNAP:
+            loss = -(speed[m] + top_speed) * lookahead * stiffness[m]
+            outrun[m] = loss > 0 and tension[m] - loss < BRACE_BELOW * min_tension
+        last_tension[m] = tension[m]
+    if driven and outrun.any():
+        for m in range(len(path)):
+            soon = path[m] + BRACE_LOOKAHEAD * lookahead * max(speed[m], 0.0)
+            bounds[:, m] = min(soon - max_tension / stiffness[m], bounds[1, m])
