@@ -21,6 +21,7 @@ BLEND_IN = 2.0  # s from the measured position to the controller's targets
 LONGEST_STEP = 0.02  # s; a late cycle does not earn a longer stride.
 _ROUNDING = 1e-9  # s
 _NEVER = -math.inf
+_STARVED = f"no motor_targets for {WATCHDOG * 1000:.0f} ms"
 
 
 class State(StrEnum):
@@ -63,13 +64,17 @@ class Guard:
         self._elapsed = max(reading.time - self.reading.time, 0.0)
         self.reading = reading
         self.faults = self._monitor.check(reading, driven=self.state is State.ENABLED)
+        starved = self.state is State.ENABLED and self._wanted_at > _NEVER and not self._fresh()
+        if starved and self._elapsed > WATCHDOG / 2:  # First, since it explains the body's faults.
+            stall = f"the bridge itself stalled for {self._elapsed * 1000:.0f} ms"
+            self.fault(Fault(f"{_STARVED}: {stall}; is this computer overloaded?"))
         for fault in self.faults:
             self.fault(fault)
         self._window.update(reading, self._elapsed, driven=self.state is State.ENABLED)
         if self.faults and any(fault.suspect for fault in self.faults):
             self._window.forget()
-        if self.state is State.ENABLED and self._wanted_at > _NEVER and not self._fresh():
-            self.fault(Fault(f"no motor_targets for {WATCHDOG * 1000:.0f} ms"))
+        if starved:
+            self.fault(Fault(_STARVED))
 
     def want(self, targets: Array) -> None:
         """Take the controller's lengths. Ones that are not finite are a fault."""

@@ -234,3 +234,13 @@ def test_neither_a_snapping_tendon_nor_a_held_arm_braces():
     held = Bench()
     held.guard.stop()
     assert other_tension_after(held, [1.5 * LIMITS.speed / 100] * 20) == pytest.approx(100)
+
+
+def test_a_bridge_that_stalled_blames_neither_the_controller_nor_the_boards():
+    bench = Bench()
+    bench.run(0.1, wanted=[0, 0])
+    bench.time += 0.3
+    bench.faults = (Fault("the board fell silent", "left", suspect=True),)
+    bench.run(0.01)
+    assert bench.guard.state is State.FAULTED
+    assert "the bridge itself stalled for 310 ms" in bench.guard.reason
