@@ -50,7 +50,7 @@ def run(**given: Any) -> None:
 def _supervise(graph: "Graph") -> None:
     from dep_controller.nodes.supervisor import Supervisor
 
-    processes, guarded = graph.processes(), graph.arm != "external"
+    processes, guarded = graph.processes(), graph.has_bridge
     signals: list[int] = []
     # Ctrl-Z ends the run too: suspended, we could no longer stop the arm.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
@@ -60,6 +60,8 @@ def _supervise(graph: "Graph") -> None:
     with key_presses() as read_keys, Supervisor(processes) as supervisor:
         if read_keys and guarded:
             click.echo("The space bar stops the arm; Ctrl-C ends the run.")
+        elif graph.part == "controller" and graph.arm != "external":
+            click.echo("The space bar acts only at the bridge. Ctrl-C here makes the arm hold.")
         while not (signals or supervisor.finished() or time.monotonic() > end):
             if read_keys is None:
                 time.sleep(_POLL)

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import msgspec
 
@@ -50,8 +50,22 @@ class Graph(BodyOptions, frozen=True):
     network: Annotated[place.Network, about("Who can find the nodes, and so move the arm.")] = (
         "localhost"
     )
+    part: Annotated[
+        Literal["all", "bridge", "controller"],
+        about("Which nodes to start here. The controller comes with the snapshot service."),
+    ] = "all"
     view: Annotated[bool, about("Serve the live page, as `dep view` does.")] = False
     record: Annotated[str, about("Record the run into this new FILE.mcap.")] = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.part == "bridge" and self.arm == "external":
+            raise DepError("part: the arm `external` has no bridge")
+
+    @property
+    def has_bridge(self) -> bool:
+        """Whether a bridge is among the processes."""
+        return self.arm != "external" and self.part != "controller"
 
     @classmethod
     def from_launch(cls, given: Mapping[str, Any]) -> Self:
@@ -70,7 +84,7 @@ class Graph(BodyOptions, frozen=True):
 
     def processes(self) -> list[Process]:
         """What to start, the bridge first. Raises DepError if it could not or must not start."""
-        processes = self._nodes()
+        processes = [process for process in self._nodes() if self._starts(process.name)]
         if self.record:
             from dep_controller.recording.destination import check_destination
 
@@ -88,12 +102,18 @@ class Graph(BodyOptions, frozen=True):
         command += ["--namespace", self.namespace, "--network", self.network]
         return Process(name, command, {}, essential=False)
 
+    def _starts(self, name: str) -> bool:
+        return self.part in (
+            "all",
+            "controller" if name in (CONTROLLER, SNAPSHOT_SERVICE) else "bridge",
+        )
+
     def _nodes(self) -> list[Process]:
         from dep_controller.arm.arm_file import ArmFile
 
         ArmFile.load(self.arm_file)
         # All at once: a simulator that briefly fed another arm's controller would move that arm.
-        for role in RECORDS:
+        for role in filter(self._starts, RECORDS):
             if place.is_claimed(role, self.namespace):
                 raise place.occupied(role, self.namespace)
 

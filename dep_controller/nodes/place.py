@@ -50,8 +50,11 @@ def domain_id() -> int:
 
 def discovery(network: str) -> dict[str, str]:
     """The environment that limits who can find the nodes, and so move the arm."""
-    own_profile = os.environ.get(_PROFILE) or os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")
-    common = {_PROFILE: own_profile or str(Path(__file__).with_name("fastdds.xml"))}
+    profile = os.environ.get(_PROFILE) or os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")
+    here = Path(__file__).parent
+    if not profile or Path(profile).parent.parts[-2:] == here.parts[-2:]:  # Not the user's own.
+        profile = str(here / ("fastdds_subnet.xml" if network == "subnet" else "fastdds.xml"))
+    common = {_PROFILE: profile}
     if network == "subnet":
         return common | {NETWORK_VARIABLE: network, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     return common | {
