@@ -18,9 +18,9 @@ def tell_folder(claim: socket.socket, folder: Path) -> None:
     """From now on, answer whoever writes to the socket by which the service holds its place."""
 
     def answer() -> None:
-        while True:
-            _, asker = claim.recvfrom(1)
+        while claim.fileno() >= 0:
             with suppress(OSError, TypeError):  # The asker has left, or has no address.
+                _, asker = claim.recvfrom(1)
                 claim.sendto(_identity(folder) + bytes(folder), socket.MSG_DONTWAIT, asker)
 
     threading.Thread(target=answer, daemon=True).start()

@@ -19,7 +19,7 @@ _TRACES = {"lengths": ("mm", 1e3), "targets": ("mm", 1e3), "tensions": ("N", 1.0
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.parse_math": False,  # Names and notes are text, whatever dollar signs they hold.
-    "agg.path.chunksize": 500,  # A dense curve drawn in one go takes far more time and memory.
+    "agg.path.chunksize": 2500,  # A dense curve drawn in one go takes far more time and memory.
 }
 _MOST_NAMES, _MOST_EVENTS, _EVENT_SLOTS = 16, 2000, 30
 

@@ -19,6 +19,8 @@ from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.policy import Policy
 from dep_controller.files import write_durably
 from dep_controller.muscles import Scaling
+from dep_controller.nodes import place
+from dep_controller.nodes.snapshot_folder import tell_folder
 from dep_controller.rule.settings import Settings
 from dep_controller.snapshots.format import MAX_BYTES
 from dep_controller.snapshots.store import Store
@@ -243,6 +245,19 @@ def test_a_recall_says_what_differs(snapshot):
         "saved with calibration 'nominal', runs with today's 'today'",
         "saved with travel 0.022, runs with today's 0.01",
     ]
+
+
+def test_a_command_uses_the_services_folder_only_if_it_sees_the_same(
+    store, snapshot, namespace, monkeypatch
+):
+    store.save("circle", snapshot)
+    show = ("snapshot", "show", "circle", "--namespace", namespace)
+    assert "out of reach" in dep(*show, "--network", "subnet").stderr  # It starts no ROS.
+    with place.claim("snapshot_service", namespace) as claim:
+        tell_folder(claim, store.folder)
+        assert str(store.path("circle")) in dep(*show).stdout
+        monkeypatch.setattr("dep_controller.nodes.snapshot_folder._identity", lambda _: b"0:0 ")
+        assert "out of reach" in dep(*show).stderr
 
 
 def test_the_command_works_on_a_folder_with_no_graph(store, snapshot):
