@@ -19,7 +19,7 @@ import click
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from soak_arms import InProcess, OnGraph
-from soak_script import Researcher
+from soak_script import GAP, Researcher
 
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.errors import DepError
@@ -29,9 +29,9 @@ from dep_controller.nodes.supervisor import Supervisor
 
 MEMORY_BAND = 0.05
 WARM_UP = 0.1  # The share of the run after which memory counts.
-MOVED = 0.001  # m of any winch from one event to the next
-LEAST_MOTION = 0.25  # The share of events; an arm that stands still proves nothing.
-FORCE = {"mujoco": 40.0, "emulator": 40.0}  # N
+MOVED = 0.001  # m of any winch from one sample to the next
+LEAST_MOTION = 0.25  # The share of samples; an arm that stands still proves nothing.
+FORCE = 40.0  # N; a firm shove for an arm that weighs 11 N.
 PROGRESS_INTERVAL = 60.0  # s
 
 
@@ -40,7 +40,7 @@ class Verdict:
 
     def __init__(self, arm, overload):
         self.arm, self.overload = arm, overload
-        self.events, self.moved, self.failures = Counter(), 0, []
+        self.events, self.moved, self.failures = Counter(), [], []
         self.slack = self.tension = 0.0
         self.memory = {}  # By node: at the end of the warm-up, least, most and last.
         self._sample = arm.sample()
@@ -58,7 +58,8 @@ class Verdict:
         if sample.unwatched > before.unwatched:
             self.fail(f"the bridge's record lacks {sample.unwatched} cycles")
         self.slack, self.tension = max(self.slack, sample.slack), max(self.tension, sample.tension)
-        self.moved += not final and abs(sample.lengths - before.lengths).max() > MOVED
+        if sample.moment != before.moment:
+            self.moved.append(abs(sample.lengths - before.lengths).max() > MOVED)
         self._sample = sample
         for node, size in self.arm.memory().items() if warm else ():
             first, least, most, _ = self.memory.get(node, [size] * 4)
@@ -66,21 +67,21 @@ class Verdict:
 
     def conclude(self, log):
         self.look("the last event", warm=True, final=True)
-        counts, events = self.arm.counts(), self.events.total()
+        counts, moved, samples = self.arm.counts(), sum(self.moved), len(self.moved)
         print(
             f"\nTime: {self.arm.time:.0f} s",
             *(f"{n} {what}" for what, n in counts.items()),
             sep=", ",
         )
         print("Events:", ", ".join(f"{n} {kind}" for kind, n in self.events.items()))
-        print(f"The arm had moved after {self.moved} of {events}")
+        print(f"The arm had moved in {moved} of {samples} samples")
         print(f"Longest slack: {self.slack:.3f} s\nPeak tension: {self.tension:.1f} N")
         for node, (first, least, most, last) in self.memory.items():
             spread = (most - least) / first
             print(f"Memory of {node}: {first:.2f} to {last:.2f} MB, within {spread:.2%}")
             if spread > MEMORY_BAND:
                 self.fail(f"the memory of {node} is not flat")
-        if self.moved < LEAST_MOTION * events:
+        if moved < LEAST_MOTION * samples:
             self.fail("the arm hardly moved")
         if counts.get("rejected"):
             self.fail("the controller rejected readings")
@@ -90,9 +91,9 @@ class Verdict:
                 self.fail(f"a node logged: {line}")
 
 
-def soak(arm, seconds, seed, force, overload, log_file):
+def soak(researcher, seconds, overload, log_file):
     """Returns what failed."""
-    researcher, verdict = Researcher(arm, seed, force), Verdict(arm, overload)
+    arm, verdict = researcher.arm, Verdict(researcher.arm, overload)
     began = shown = time.monotonic()
     try:
         while arm.time < seconds:
@@ -118,18 +119,19 @@ def soak(arm, seconds, seed, force, overload, log_file):
 
 
 @click.command(help=__doc__.splitlines()[0])
-@click.argument("arm", type=click.Choice(list(FORCE)))
+@click.argument("arm", type=click.Choice(["mujoco", "emulator"]))
 @click.option("--hours", default=0.0, help="Simulated on mujoco, real on the emulator.")
 @click.option("--minutes", default=0.0, help="Added to the hours.")
 @click.option("--seed", default=0, help="Of the events and the arm's central pose.")
-@click.option("--force", type=float, help="The strongest push, N.")
+@click.option("--force", default=FORCE, help="The strongest push, N.")
+@click.option("--gap", default=GAP, help="The longest wait between two events, s.")
 @click.option("--scene", default="table")
 @click.option("--arm-file", default="")
 @click.option("--in-process", is_flag=True, help="Without ROS or real time; memory is not checked.")
-def main(arm, hours, minutes, force, in_process, **arguments):
+def main(arm, hours, minutes, force, gap, in_process, **arguments):
     seconds = 3600 * hours + 60 * minutes
-    if not seconds > 0:
-        raise click.UsageError("give --hours or --minutes")
+    if not (seconds > 0 and gap >= 0.15):
+        raise click.UsageError("give --hours or --minutes, and a --gap of 0.15 or more")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as resources:
         folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="soak-")))
@@ -147,8 +149,8 @@ def main(arm, hours, minutes, force, in_process, **arguments):
                 print(f"soak {os.getpid()}", *pids, f"log {log.name}", sep=", ", flush=True)
                 subject = resources.enter_context(closing(OnGraph(graph, supervisor)))
             overload = ArmFile.load(graph.arm_file).limits.overload
-            force = FORCE[arm] if force is None else force
-            failures = soak(subject, seconds, graph.seed, force, overload, folder / "log")
+            researcher = Researcher(subject, graph.seed, force, gap)
+            failures = soak(researcher, seconds, overload, folder / "log")
         except DepError as error:
             tail = (folder / "log").read_text().splitlines()[-20:]
             raise click.ClickException("\n".join([str(error), *tail])) from None

@@ -31,6 +31,7 @@ LATEST = QoSProfile(depth=1)
 class Sample(NamedTuple):
     """The worst so far, and the state now."""
 
+    moment: float  # Equal for two samples that come from one report.
     slack: float  # s
     tension: float  # N
     lengths: np.ndarray
@@ -127,6 +128,7 @@ class OnGraph:
         guard, *rest = self._entries()
         muscles = [values for values in rest if "tension (N)" in values]
         return Sample(
+            int(guard["cycles"]),
             max(float(values["longest slack (s)"]) for values in muscles),
             max(float(values["peak tension (N)"]) for values in muscles),
             np.array([float(values["length (m)"]) for values in muscles]),
@@ -256,7 +258,7 @@ class InProcess:
         tensions = np.concatenate(self._tensions)
         self._tensions = [tensions[-100:]]
         slack = longest_slack(tensions, self.first_settings.rate)
-        return Sample(slack, tensions.max(), self._loop.guard.reading.lengths)
+        return Sample(self.time, slack, tensions.max(), self._loop.guard.reading.lengths)
 
     def memory(self):
         return {}

@@ -3,10 +3,12 @@
 import math
 import random
 
-from dep_controller.rule.settings import PRESETS
+from msgspec.structs import asdict
+
+from dep_controller.rule.settings import PRESETS, Settings
 from dep_controller.sim.guide import PATTERNS
 
-GAP = (2.0, 30.0)  # s between two events
+GAP = 30.0  # s between two events, at the most
 PUSH_STEP = 0.1  # s between the messages of a push
 SNAPSHOTS = 12
 
@@ -37,11 +39,11 @@ SHARES = {
 class Researcher:
     """Acts on anything that has the methods of `InProcess`."""
 
-    def __init__(self, arm, seed, force, kinds=tuple(SHARES)):
-        self.arm, self.force, self.kinds = arm, force, list(kinds)
+    def __init__(self, arm, seed, force, gap=GAP):
+        self.arm, self.force, self.gap = arm, force, gap
         self.draw = random.Random(seed)
         self.saved = []
-        self._first = list(kinds)  # Each kind comes once at the start.
+        self._first = list(SHARES)  # Each kind comes once at the start.
         self._settings = arm.first_settings
 
     @property
@@ -51,10 +53,10 @@ class Researcher:
 
     def act(self):
         """Do one thing and wait a while. Returns its kind and its details."""
-        draw, shares = self.draw, [SHARES[kind] for kind in self.kinds]
-        kind = self._first.pop(0) if self._first else draw.choices(self.kinds, shares)[0]
+        draw, shares = self.draw, list(SHARES.values())
+        kind = self._first.pop(0) if self._first else draw.choices(list(SHARES), shares)[0]
         details = getattr(self, f"_{kind}")()
-        self.arm.run(round(draw.uniform(*GAP), 2))
+        self.arm.run(round(draw.uniform(self.gap / 15, self.gap), 2))
         return kind, details
 
     def _push(self):
@@ -105,8 +107,8 @@ class Researcher:
     def _preset(self):
         """Mostly back to the settings of the start."""
         name = self.draw.choice([None] * len(PRESETS) + list(PRESETS))
-        settings = self._settings.from_preset(name) if name else self._settings
-        self.arm.configure({key: getattr(settings, key) for key in settings.__struct_fields__[1:]})
+        settings = Settings.from_preset(name) if name else self._settings
+        self.arm.configure({k: v for k, v in asdict(settings).items() if k != "rate"})
         return name or "as at the start"
 
     def _stop(self):
