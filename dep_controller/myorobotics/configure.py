@@ -43,7 +43,7 @@ def read_backup(path: Path) -> Config:
     with blame(path):
         try:
             values = convert(msgspec.json.decode(read_text(path, 4096)), Backup).config
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             raise DepError(f"not a board's backup: {error}") from error
         if values.keys() != set(Config._fields):
             raise DepError(f"config must have exactly: {', '.join(Config._fields)}")
