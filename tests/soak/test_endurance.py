@@ -28,10 +28,21 @@ def test_a_short_soak_passes():
 
 @pytest.mark.ros
 def test_the_soak_sees_what_a_brutal_push_does():
-    result = soak("--minutes", "0.01", "--gap", "1", "--force", "900")
+    result = soak("--minutes", "0.01", "--gap", "1", "--force", "900", "--seed", "2")
     assert result.returncode == 1
     assert ": slack for" in result.stdout, result.stdout + result.stderr
     assert ": overload of" in result.stdout
+
+
+@pytest.mark.ros
+def test_the_soak_sees_a_leak(tmp_path):
+    import soak as command
+
+    arm = command.InProcess(command.Graph(), resources=None)
+    arm.memory = lambda: {"tight": 100.0, "leaky": 100 + arm.time}
+    (log := tmp_path / "log").touch()
+    failures = command.soak(command.Researcher(arm, 0, 10, 1), 45, 276, log)
+    assert failures == ["the memory of leaky is not flat"]
 
 
 @given(
