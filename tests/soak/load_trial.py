@@ -28,7 +28,6 @@ from dep_controller.nodes.supervisor import Supervisor
 BUSY = "import sys, time\nend = time.time() + float(sys.argv[1])\nwhile time.time() < end: pass"
 # The load can stall the bridge, the controller, or the process that stands in for the boards.
 TRUE_REASONS = ("no motor_targets", "every board fell silent")
-RECOVERY = 5.0  # s; after a long stall the driver asks each board whether it has rebooted.
 
 
 @contextmanager
@@ -73,7 +72,7 @@ def judge(arm, name, disturb, *arguments):
     before = arm.status
     disturb(*arguments)
     arm.status = after = arm.client.receive(ArmStatus, "arm/status")
-    arm.run(RECOVERY)
+    arm.run(1)
     reason = arm.fault
     missed = (after.missed_cycles - before.missed_cycles) / (after.cycles - before.cycles)
     passed = not reason or any(words in reason for words in TRUE_REASONS)

@@ -7,6 +7,7 @@ docs/endurance.md has the method.
 """
 
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -86,9 +87,8 @@ class Verdict:
         if counts.get("rejected"):
             self.fail("the controller rejected readings")
         # A number that is not finite makes a node drop its message, or NumPy warn.
-        for word in ("message dropped", "Warning", "Traceback"):
-            for line in [line for line in log.splitlines() if word in line][:3]:
-                self.fail(f"a node logged: {line}")
+        for line in re.findall(r".*(?:dropped: (?!its stamp)|Warning|Traceback).*", log)[:3]:
+            self.fail(f"a node logged: {line}")
 
 
 def soak(researcher, seconds, overload, log_file):

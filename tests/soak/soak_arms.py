@@ -17,7 +17,8 @@ from dep_controller.errors import DepError
 from dep_controller.experiments.loop import Loop
 from dep_controller.experiments.metrics import longest_slack
 from dep_controller.msg import ArmStatus, DepStatus
-from dep_controller.myorobotics.emulated import GUIDING_FREQUENCY
+from dep_controller.myorobotics.emulated import GUIDING_FREQUENCY, ready_blocks
+from dep_controller.myorobotics.emulator import Config
 from dep_controller.nodes.client import Client
 from dep_controller.nodes.sim_topics import LAPSE
 from dep_controller.nodes.wire import LISTENING, SENDING, nanoseconds
@@ -26,6 +27,7 @@ from dep_controller.sim.guide import FREQUENCY, lead, push
 from dep_controller.srv import GuideHand, RecallSnapshot, SaveSnapshot, StepSimulation
 
 LATEST = QoSProfile(depth=1)
+ENABLE_TRIES = 10  # After a long stall the driver first asks each board whether it has rebooted.
 
 
 class Sample(NamedTuple):
@@ -114,7 +116,14 @@ class OnGraph:
         self._surely(lambda: self.client.trigger(name))
 
     def enable(self):
-        self.trigger("arm/enable")
+        for tries_left in reversed(range(ENABLE_TRIES)):
+            try:
+                self.trigger("arm/enable")
+                break
+            except DepError:
+                if not tries_left:
+                    raise
+                self.run(1)
         self._surely(lambda: self.client.wait(lambda: not self.fault, "the fault stays"))
 
     def sample(self, final=False):
@@ -210,7 +219,9 @@ class InProcess:
         self._emulated = graph.arm == "emulator"
         arm = ArmFile.load(graph.arm_file, physical=self._emulated)
         if self._emulated:
-            shop = resources.enter_context(Workshop(arm, scene=graph.scene, seed=graph.seed))
+            configs = [Config.unpack(block) for block in ready_blocks(arm)]
+            shop = Workshop(arm, scene=graph.scene, seed=graph.seed, configs=configs)
+            resources.enter_context(shop)
             shop.rig.tap = None
             self._loop, self._physics = shop.drive(settings=settings).enable(), shop.rig.load
         else:
