@@ -60,12 +60,8 @@ class Dep:
             raise DepError(f"motors must be at least 1, not {motors}")
         if self.dtype not in (np.float32, np.float64):
             raise DepError(f"dtype must be float32 or float64, not {self.dtype}")
-        self.model = None if model is None else np.array(model, self.dtype, ndmin=2)
-        self.sensors = self.motors if self.model is None else self.model.shape[-1]
-        if self.model is not None and (
-            self.model.shape != (self.motors, self.sensors) or not np.isfinite(self.model).all()
-        ):
-            raise DepError(f"model must be a finite matrix with {self.motors} rows")
+        self.sensors = self.motors if model is None else np.atleast_2d(model).shape[-1]
+        self.model = model
         self.force: Callable[[Array], Array] | None = None
         self._adopt(Settings.from_preset(preset, **settings))
         self.reset()
@@ -93,8 +89,8 @@ class Dep:
         assert past is not None
         cause, keep = space.cause, self._keep
         kernels.gather(past.x, past.v, past.now, *self._teaching, space.z, space.u, cause)
-        if learning and self.model is not None:
-            cause = self.model.dot(cause)
+        if learning and self._model is not None:
+            cause = self._model.dot(cause)
         if learning and self.force is not None:
             C = self.C
             C += self._pace * (self.force(C) - C)
@@ -110,6 +106,23 @@ class Dep:
         return space.outside(space.gain)[..., None] * self.C
 
     @property
+    def model(self) -> Array | None:
+        """The inverse model, (motors, sensors), or None for one to one. Assigning copies."""
+        return self._model
+
+    @model.setter
+    def model(self, model: ArrayLike | None) -> None:
+        matrix = None if model is None else np.array(model, self.dtype, ndmin=2)
+        shape = (self.motors, self.motors) if matrix is None else matrix.shape
+        if shape != (self.motors, self.sensors) or not (
+            matrix is None or np.isfinite(matrix).all()
+        ):
+            raise DepError(
+                f"model must be a finite matrix with {self.motors} rows and {self.sensors} columns"
+            )
+        self._model = matrix
+
+    @property
     def C(self) -> Array:  # noqa: N802
         """The learned matrix, (..., motors, columns). Assigning copies, into the whole batch."""
         return self._space.matrices_outside(self._C)
@@ -122,13 +135,15 @@ class Dep:
 
     def configure(self, **changes: Any) -> None:
         """Change settings and keep what was learned."""
-        self._adopt(self.settings.changed(**changes))
-        if self.C.shape[-1] != self._columns:  # The delayed copies came or went.
-            now = self.C[..., : self.sensors]
-            C = np.concatenate((now, np.zeros_like(now)), -1) if self.settings.delay else now
-            self._lay_out(C, self._space.batch)
+        new = self.settings.changed(**changes)
+        # Room first: if memory runs out, the kernels must not be sent beyond their arrays.
         if self.history is not None:
-            self.history.reach_back(self._reach)
+            self.history.reach_back(_reach(new))
+        if bool(new.delay) != bool(self.settings.delay):  # The delayed copies come or go.
+            now = self.C[..., : self.sensors]
+            C = np.concatenate((now, np.zeros_like(now)), -1) if new.delay else now
+            self._lay_out(C, self._space.batch)
+        self._adopt(new)
 
     def reset(self) -> None:
         """Return to C = 0 with no past. The next input may have other batch axes."""
@@ -156,11 +171,11 @@ class Dep:
         self._space.inlet[...] = x
         first = self._space.x
         self._mean = first.copy() if self.settings.highpass else np.zeros_like(first)
-        self.history = History(first - self._mean, self._reach)
+        self.history = History(first - self._mean, _reach(self.settings))
         return self.history
 
     def _lay_out(self, C: Array, batch: tuple[int, ...]) -> None:
-        space = Workspace((*batch, self.motors, self._columns), self.sensors, self.dtype)
+        space = Workspace((*batch, *np.shape(C)[-2:]), self.sensors, self.dtype)
         try:
             self._C, self._space = space.matrices_inside(C), space
         except ValueError:
@@ -168,7 +183,6 @@ class Dep:
 
     def _adopt(self, settings: Settings) -> None:
         s = self.settings = settings
-        self._reach = s.delay_steps + s.lag_steps
         self._columns = self.sensors * (2 if s.delay else 1)
         self._pace = 1 / (s.tau * s.rate)
         self._keep = 1 - self._pace
@@ -185,6 +199,11 @@ class Dep:
             s.saturation and max(s.saturation**2, 1e-30),
         )
         self._acting = s.kappa, s.regularization, s.norm == "row"
+
+
+def _reach(settings: Settings) -> int:
+    """How many steps back the rule looks."""
+    return settings.delay_steps + settings.lag_steps
 
 
 def _unsound(x: Array) -> DepError:

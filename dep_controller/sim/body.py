@@ -8,6 +8,7 @@ from dep_controller.arm import spring
 from dep_controller.arm.body import Body, Fault, Reading
 from dep_controller.arrays import Array
 from dep_controller.compiled import compiled
+from dep_controller.errors import DepError
 from dep_controller.sim.anatomy import Anatomy
 from dep_controller.sim.physics import Physics
 
@@ -67,7 +68,10 @@ class SimulatedBody(Body):
 
     def write(self, targets: Array) -> None:
         """Send targets on their way to the winches."""
-        self._target = np.array(targets, np.float64)
+        target = np.array(targets, np.float64)
+        if target.shape != self._target.shape:
+            raise DepError(f"targets must have the shape {self._target.shape}, not {target.shape}")
+        self._target = target
 
     def advance(self, seconds: float) -> None:
         """Let the winches pursue the targets that have reached them."""

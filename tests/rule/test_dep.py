@@ -3,6 +3,7 @@ import math
 import pickle
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -179,6 +180,35 @@ def test_a_matrix_of_another_shape_is_refused(shape):
     with pytest.raises(DepError, match=r"^C "):
         dep.C = np.ones(shape)
     assert not dep.C.any()
+
+
+@pytest.mark.parametrize("model", [None, np.ones((1, 2)), np.ones((3, 3)), np.full((3, 2), np.nan)])
+def test_only_a_model_that_fits_can_be_assigned(model):
+    dep, twin = Dep(3, model=np.zeros((3, 2))), Dep(3, model=np.ones((3, 2)))
+    dep.model = [[1, 1]] * 3
+    with pytest.raises(DepError, match="3 rows and 2 columns"):
+        dep.model = model
+    for x in INPUTS:
+        assert_array_equal(dep.step(x), twin.step(x))
+
+
+@pytest.mark.parametrize("allocation", ["pad", "concatenate"])
+def test_settings_for_which_memory_runs_out_change_nothing(allocation):
+    troubled, spared = in_steps(delay=0), in_steps(delay=0)
+    for x in INPUTS:
+        assert_array_equal(troubled.step(x), spared.step(x))
+    with patch.object(np, allocation, side_effect=MemoryError), pytest.raises(MemoryError):
+        troubled.configure(delay=10)
+    assert troubled.settings == spared.settings
+    for x in INPUTS:
+        assert_array_equal(troubled.step(x), spared.step(x))
+
+
+@pytest.mark.parametrize("batch", [(0,), (2, 0)])
+def test_an_empty_batch_gives_no_commands(batch):
+    dep = Dep(3)
+    assert dep.step(np.zeros((*batch, 3))).shape == (*batch, 3)
+    assert dep.weights.shape == (*batch, 3, 6)
 
 
 def test_a_reused_input_buffer_is_harmless():

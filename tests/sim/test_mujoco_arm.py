@@ -23,6 +23,12 @@ def test_the_arm_stands_taut_near_its_central_pose(scene):
     assert trace.tensions[-1].min() > 10
 
 
+@pytest.mark.parametrize("shape", [(), (2,), (10,), (1, 9)])
+def test_targets_for_other_muscles_are_refused(shape):
+    with pytest.raises(DepError, match=r"shape \(9,\)"):
+        Loop.in_mujoco("free").body.write(np.zeros(shape))
+
+
 def test_a_spring_only_pulls_and_paying_out_relaxes_it():
     physics = Loop.in_mujoco("free").body.physics
     physics.advance(np.full(9, 0.1), 0.02)
