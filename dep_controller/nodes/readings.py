@@ -51,11 +51,12 @@ class Readings:
 
     def warn_of_silence(self) -> None:
         """Name what has been missing since the last call."""
-        for topic, heard in zip(TOPICS, self._heard, strict=True):
+        for topic, heard in zip(self._topics, self._heard, strict=True):
             if not heard:
                 self._node.complain(topic, "no messages arrive, so no targets are sent")
         if all(self._heard) and all(self._unpaired) and not self._paired:
-            self._node.complain(TOPICS[1], f"its stamps never equal those of {TOPICS[0]}")
+            lengths, springs = self._topics
+            self._node.complain(springs, f"its stamps never equal those of {lengths}")
         self._heard, self._paired = [False, False], False
 
     def _on_message(self, side: int, message: bytes) -> None:
