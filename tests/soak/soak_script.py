@@ -36,6 +36,19 @@ SHARES = {
 }
 
 
+def shove(arm, draw, peak, steps):
+    """In any direction, swelling and fading as a person's push does. Returns its description."""
+    direction = [draw.gauss(0, 1) for _ in range(3)]
+    direction = [part / math.hypot(*direction) for part in direction]
+    for step in range(steps):
+        size = peak * math.sin(math.pi * (step + 0.5) / steps)
+        arm.push([size * part for part in direction])
+        arm.run(PUSH_STEP)
+    arm.push([0.0, 0.0, 0.0])
+    towards = ", ".join(f"{part:.2f}" for part in direction)
+    return f"{peak:.0f} N for {steps * PUSH_STEP:.1f} s towards ({towards})"
+
+
 class Researcher:
     """Acts on anything that has the methods of `InProcess`."""
 
@@ -60,18 +73,8 @@ class Researcher:
         return kind, details
 
     def _push(self):
-        """In any direction, swelling and fading as a person's push does."""
         draw = self.draw
-        peak, steps = draw.uniform(0.1, 1) * self.force, draw.randint(3, 20)
-        direction = [draw.gauss(0, 1) for _ in range(3)]
-        direction = [part / math.hypot(*direction) for part in direction]
-        for step in range(steps):
-            size = peak * math.sin(math.pi * (step + 0.5) / steps)
-            self.arm.push([size * part for part in direction])
-            self.arm.run(PUSH_STEP)
-        self.arm.push([0.0, 0.0, 0.0])
-        towards = ", ".join(f"{part:.2f}" for part in direction)
-        return f"{peak:.0f} N for {steps * PUSH_STEP:.1f} s towards ({towards})"
+        return shove(self.arm, draw, draw.uniform(0.1, 1) * self.force, draw.randint(3, 20))
 
     def _guide(self):
         pattern, seconds = self.draw.choice(list(PATTERNS)), self.draw.randint(5, 20)
