@@ -34,6 +34,7 @@ class TensionWindow:
         self._stiffness = np.array(arm.stiffnesses, float)
         self._length, self._tension, self._path, self._speed = np.zeros((4, count))
         self._last_tension, self._outrun = np.zeros(count), np.zeros(count, bool)
+        self._slack_for = np.zeros(count)  # s
         self._known = False
 
     def update(self, reading: Reading, seconds: float, *, driven: bool) -> None:
@@ -46,7 +47,11 @@ class TensionWindow:
             self._last_tension,
             self.bounds,
             self._outrun,
+            self._slack_for,
             driven,
+            seconds,
+            SLACK,
+            SNAP,
             self._top_speed,
             *self._limits,
         )
@@ -86,7 +91,7 @@ def _track(
         bounds[1, m] = min(path[m], soon) - min_tension / stiffness[m]
 
 
-@compiled(f"({_ARRAYS}, boolean[::1], boolean, float64, float64, float64, float64)")
+@compiled(f"({_ARRAYS}, boolean[::1], float64[::1], boolean" + ", float64" * 7 + ")")
 def _brace(
     tension: Array,
     stiffness: Array,
@@ -95,7 +100,11 @@ def _brace(
     last_tension: Array,
     bounds: Array,
     outrun: Any,
+    slack_for: Array,
     driven: bool,
+    seconds: float,
+    slack: float,
+    snap: float,
     top_speed: float,
     min_tension: float,
     max_tension: float,
@@ -103,12 +112,15 @@ def _brace(
 ) -> None:
     """While any winch is outrun, narrow all bounds to the length of the most tension."""
     for m in range(len(path)):
-        # A slack tendon hides its path, so it keeps its verdict. One that snaps never gets it.
-        if tension[m] >= SLACK and last_tension[m] - tension[m] < SNAP:
+        slack_for[m] = slack_for[m] + seconds if tension[m] < slack else 0.0
+        # A slack tendon hides its path, so it keeps its verdict: briefly, as it may have snapped.
+        if not driven or slack_for[m] > lookahead:
+            outrun[m] = False
+        elif tension[m] >= slack and last_tension[m] - tension[m] < snap:
             loss = -(speed[m] + top_speed) * lookahead * stiffness[m]
             outrun[m] = loss > 0 and tension[m] - loss < BRACE_BELOW * min_tension
         last_tension[m] = tension[m]
-    if driven and outrun.any():
+    if outrun.any():
         for m in range(len(path)):
             soon = path[m] + BRACE_LOOKAHEAD * lookahead * max(speed[m], 0.0)
             bounds[:, m] = min(soon - max_tension / stiffness[m], bounds[1, m])

@@ -244,3 +244,17 @@ def test_a_bridge_that_stalled_blames_neither_the_controller_nor_the_boards():
     bench.run(0.01)
     assert bench.guard.state is State.FAULTED
     assert "the bridge itself stalled for 310 ms" in bench.guard.reason
+
+
+def test_a_tendon_that_snaps_over_several_readings_leaves_the_others_as_they_were():
+    bench = Bench()
+    assert other_tension_after(bench, [0.0114, 0.0012, 0.3] + [0] * 100) == pytest.approx(100)
+    assert bench.guard.reason.startswith("left: slack")
+
+
+def test_slack_that_came_during_a_hold_does_not_brace_at_the_enable():
+    bench = Bench(enabled=False)
+    other_tension_after(bench, [1.1 * LIMITS.speed / 100] * 20)
+    bench.guard.enable()
+    bench.run(0.05, wanted=[0, 0])
+    assert bench.tensions[1] == pytest.approx(100)
