@@ -46,8 +46,8 @@ def read_matrix(path: Path) -> Array:
 
 
 def _row(row: int, text: str) -> list[float]:
-    words = text.strip().removeprefix(",").removesuffix(",").split(",")
-    for column, word in enumerate(map(str.strip, words)):
+    words = [word.strip() for word in text.strip().removeprefix(",").removesuffix(",").split(",")]
+    for column, word in enumerate(words):
         if not _NUMBER.fullmatch(word) or abs(float(word)) > MAX_WEIGHT:
             raise DepError(
                 f"row {row}, column {column}: {word[:30]!r} is not a number "

@@ -137,7 +137,7 @@ def packed_snapshot(data):
     assert pack(Snapshot.from_json(found.to_json())) == pack(found)
 
 
-@parser("0.5,-1e-3,0,.2,NEW_ROW,\r\n1,2,+3,4.,NEW_ROW,")
+@parser("0.5,-1e-3,\x1c0,.2,NEW_ROW,\r\n1,2,+3,4.,NEW_ROW,")
 def roboy_matrix(data):
     weights = roboy.read_matrix(as_file(data))
     muscles = tuple(f"m{index}" for index in range(len(weights)))

@@ -25,5 +25,6 @@ def damaged(sample, draw):
 def test_damaged_input_is_read_soundly_or_refused(name):
     (attempt, samples), draw = PARSERS[name], random.Random(name)
     assert all(map(attempt, samples))
+    attempt(b"[" * 4000)
     for _ in range(ROUNDS.get(name, 150)):
         attempt(damaged(draw.choice(samples), draw))
