@@ -29,7 +29,9 @@ class Limits(Record, frozen=True):
     min_tension: Annotated[
         float, about("The tension floor: below it a winch reels in, N.", 2, 1e4)
     ] = 23.0
-    max_tension: Annotated[float, about("Above it a winch pays out, N.", 4, 1e5)] = 210.0
+    max_tension: Annotated[
+        float, about("Above it a winch pays out; a bracing arm pulls this hard, N.", 4, 1e5)
+    ] = 210.0
     overload: Annotated[float, about("Half a second above this tension is a fault, N.", 4, 1e5)] = (
         276.0
     )

@@ -10,7 +10,7 @@ import numpy as np
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Fault, Reading
 from dep_controller.arm.monitor import Monitor
-from dep_controller.arm.tension import TensionWindow
+from dep_controller.arm.tension import BRACE_BELOW, TensionWindow
 from dep_controller.arrays import Array
 from dep_controller.compiled import compiled
 from dep_controller.errors import DepError
@@ -19,6 +19,7 @@ from dep_controller.rule.controller import ease
 WATCHDOG = 0.1  # s without a target
 BLEND_IN = 2.0  # s from the measured position to the controller's targets
 LONGEST_STEP = 0.02  # s; a late cycle does not earn a longer stride.
+RELAXING = 0.25  # The share of the top speed at which a hold undoes a brace.
 _ROUNDING = 1e-9  # s
 _NEVER = -math.inf
 _STARVED = f"no motor_targets for {WATCHDOG * 1000:.0f} ms"
@@ -53,6 +54,7 @@ class Guard:
         # The command, the anchor where the blend-in or the hold began, and the wanted length.
         self._lengths = np.zeros((3, len(arm.muscles)))
         self._wanted_at = self._enabled_at = _NEVER
+        self._braced = 0.0  # m that bracing has reeled in, and the winches have yet to give back
         self._engaged = False  # Until the first enable nothing moves.
         self.sense(reading)
         if enabled and not self.faults:
@@ -61,6 +63,10 @@ class Guard:
 
     def sense(self, reading: Reading) -> None:
         """Start a cycle."""
+        count = len(self._suspect)
+        if not len(reading.lengths) == len(reading.tensions) == len(reading.springs) == count:
+            fault = Fault(f"the reading does not have {count} values of each kind", suspect=True)
+            reading = Reading(reading.time, *np.full((3, count), np.nan), (fault,))
         self._elapsed = max(reading.time - self.reading.time, 0.0)
         self.reading = reading
         self.faults = self._monitor.check(reading, driven=self.state is State.ENABLED)
@@ -93,6 +99,8 @@ class Guard:
         blend = ease(min(progress, 1.0)) if self._wanted_at > _NEVER else 0.0
         stride = self.arm.limits.speed * min(self._elapsed, LONGEST_STEP)
         holding = self.state is not State.ENABLED
+        if self._window.bracing or self._braced:
+            self._relax(stride, holding=holding)
         _advance(
             self._lengths, self._window.bounds, self._suspect, holding, blend, stride, *self._limits
         )
@@ -136,11 +144,25 @@ class Guard:
         """Hold, and keep the first cause on show until the next `enable`."""
         for each in (fault, *self.faults):  # Every bad sensor, before the hold reads any.
             if each.suspect:
-                where = self.arm.muscles.index(each.muscle) if each.muscle else slice(None)
-                self._suspect[where] = True
+                named = np.array([muscle == each.muscle for muscle in self.arm.muscles])
+                self._suspect |= named if named.any() else True
         self.stop()
         if self.state is not State.FAULTED:
             self.state, self.reason, self.latched = State.FAULTED, str(fault), fault
+
+    def _relax(self, stride: float, *, holding: bool) -> None:
+        """A hold undoes a brace. All pay out alike, which keeps the pose, while all stay taut."""
+        limits = self.arm.limits
+        if not holding:
+            most = limits.max_tension / min(self.arm.stiffnesses)
+            change = stride if self._window.bracing else -stride
+            self._braced = min(max(self._braced + change, 0.0), most)
+        elif self._suspect.any():
+            self._braced = 0.0
+        elif self.reading.tensions.min() > BRACE_BELOW * limits.min_tension:
+            step = min(RELAXING * stride, self._braced, limits.travel - self._lengths[0].max())
+            self._lengths[0] += max(step, 0.0)
+            self._braced -= max(step, 0.0)
 
     def _start_from(self, lengths: Array) -> None:
         self._lengths[:2], self._engaged = lengths, True

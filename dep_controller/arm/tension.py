@@ -36,13 +36,14 @@ class TensionWindow:
         self._last_tension, self._outrun = np.zeros(count), np.zeros(count, bool)
         self._slack_for = np.zeros(count)  # s
         self._known = False
+        self.bracing = False
 
     def update(self, reading: Reading, seconds: float, *, driven: bool) -> None:
         """Renew `bounds`, `seconds` after the last reading. Only a `driven` arm braces."""
         self._length[:], self._tension[:] = reading.lengths, reading.tensions
         tendons = self._tension, self._stiffness, self._path, self._speed
         _track(self._length, *tendons, self.bounds, self._known, seconds, *self._limits)
-        _brace(
+        self.bracing = _brace(
             *tendons,
             self._last_tension,
             self.bounds,
@@ -109,7 +110,7 @@ def _brace(
     min_tension: float,
     max_tension: float,
     lookahead: float,
-) -> None:
+) -> bool:
     """While any winch is outrun, narrow all bounds to the length of the most tension."""
     for m in range(len(path)):
         slack_for[m] = slack_for[m] + seconds if tension[m] < slack else 0.0
@@ -120,7 +121,9 @@ def _brace(
             loss = -(speed[m] + top_speed) * lookahead * stiffness[m]
             outrun[m] = loss > 0 and tension[m] - loss < BRACE_BELOW * min_tension
         last_tension[m] = tension[m]
-    if outrun.any():
+    bracing: bool = outrun.any()
+    if bracing:
         for m in range(len(path)):
             soon = path[m] + BRACE_LOOKAHEAD * lookahead * max(speed[m], 0.0)
             bounds[:, m] = min(soon - max_tension / stiffness[m], bounds[1, m])
+    return bracing

@@ -258,3 +258,36 @@ def test_slack_that_came_during_a_hold_does_not_brace_at_the_enable():
     bench.guard.enable()
     bench.run(0.05, wanted=[0, 0])
     assert bench.tensions[1] == pytest.approx(100)
+
+
+def test_a_stop_undoes_a_brace_and_nothing_else():
+    bench = Bench()
+    assert other_tension_after(bench, [1.5 * LIMITS.speed / 100] * 20) > 200
+    bench.paths[0] = bench.lengths[0] + 200 / STIFFNESS  # The hand lets go.
+    bench.guard.stop()
+    bench.run(2)
+    assert bench.tensions.max() < 130
+    assert bench.tensions.min() > LIMITS.min_tension
+
+    unbraced = Bench()
+    unbraced.run(1, wanted=[-0.01, -0.01])
+    unbraced.guard.stop()
+    unbraced.run(2)
+    assert_allclose(unbraced.lengths, -0.01)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"faults": [Fault("broken", "misspelt", suspect=True)]},
+        {"lengths": np.zeros(1)},
+        {"tensions": np.zeros(3)},
+        {"springs": np.zeros(0)},
+    ],
+)
+def test_a_malformed_reading_holds_every_muscle(changes):
+    bench = Bench()
+    before = bench.run(0.1, wanted=[0.01, 0.01])[-1]
+    bench.guard.sense(bench.read()._replace(time=0.11, **changes))
+    assert bench.guard.state is State.FAULTED
+    assert_array_equal(bench.guard.command(), before)
