@@ -124,15 +124,16 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     # Likewise, for water that sloshes in a bottle.
     "shaking": {
-        "kappa": 0.95,
-        "tau": 8.2,
-        "delay": 1.0,
-        "lag": 0.56,
-        "delayed_model": -0.75,
-        "saturation": 0.31,
-        "smoothing": 0.3,
-        "beta": 4.6,
-        "highpass": 27.0,
+        "kappa": 0.78,
+        "tau": 2.0,
+        "delay": 0.83,
+        "lag": 0.53,
+        "delayed_model": -0.72,
+        "saturation": 0.45,
+        "smoothing": 0.4,
+        "beta": 4.25,
+        "highpass": 12.0,
+        "amplitude": 0.75,
     },
     # Spelt out in full, so that a better default never changes it.
     "arm-paper": {

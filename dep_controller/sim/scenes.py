@@ -18,9 +18,9 @@ WHEEL_PLANES = {"frontal": (0.0, 1.0, 0.0), "parallel": (1.0, 0.0, 0.0)}
 PENDULUM_LENGTHS = (0.15, 0.3, 0.5, 0.7)  # m
 BOTTLE_AXES = {"vertical": (0.0, 0.0, 1.0), "horizontal": (0.0, 1.0, 0.0)}
 
-_BOB_MASS, _WATER_MASS = 0.5, 0.75  # kg
+_BOB_MASS, _WATER_MASS = 0.5, 1.0  # kg
 _WATER_TRAVEL = 0.11  # m from the middle to either end
-_SLOSH_FREQUENCY, _SLOSH_DAMPING = 0.68, 0.025  # Hz, and the share of critical damping
+_SLOSH_FREQUENCY, _SLOSH_DAMPING = 0.8, 0.02  # Hz, and the share of critical damping
 _CAPSULE, _CYLINDER = mujoco.mjtGeom.mjGEOM_CAPSULE, mujoco.mjtGeom.mjGEOM_CYLINDER
 _BLUE, _CLEAR = (0.2, 0.45, 0.8, 1), (0.7, 0.85, 0.95, 0.4)
 

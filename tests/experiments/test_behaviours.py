@@ -49,14 +49,15 @@ def test_a_behaviour_emerges_safely_and_its_control_fails(experiment, trial):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("direction", ["vertical", "horizontal"])
-def test_water_pilots_some_bodies_where_a_solid_mass_does_not(direction):
+def test_water_pilots_most_bodies_where_a_solid_mass_does_not(direction):
     def passes(trial, seed):
-        return Job("shake", trial, seed, {}, code_version()).play().verdicts[0].margin > 0
+        outcome = Job("shake", trial, seed, {}, code_version()).play()
+        assert not outcome.hazard, outcome.details
+        return outcome.verdicts[0].margin > 0
 
-    # Only about every second body shakes.
-    seed = next((seed for seed in range(8) if passes(direction, seed)), None)
-    assert seed is not None
-    assert not passes(f"{direction}-solid", seed)
+    shaking = [seed for seed in range(4) if passes(direction, seed)]
+    assert len(shaking) >= 3
+    assert not passes(f"{direction}-solid", shaking[0])
 
 
 def test_the_family_spans_its_ranges():

@@ -18,12 +18,14 @@ from dep_controller.sim.scenes import BOTTLE_AXES, HOME, PENDULUM_LENGTHS, bottl
 MAX_DETUNING = 0.1  # of the pendulum's own frequency
 MIN_SWING = 0.1  # rad RMS
 MIN_ALIGNMENT = 0.6  # The share of the hand's variance that lies along the bottle.
+# `scaling.force` goes with this power of the stiffness. At 1, soft arms shake less reliably.
+_FORCE_EXPONENTS = {"pendulum": 1.0, "shaking": 0.5}
 
 
 def _subject(seed: int, changes: Changes, preset: str) -> Subject:
-    """Near the border of instability the springs' gain matters, so it is calibrated away."""
+    """Near the border of instability the springs' gain matters, so it is calibrated."""
     stiffness, nominal = Subject.draw(seed, changes).arm.stiffnesses[0], ArmFile()
-    force = nominal.scaling.force * stiffness / nominal.stiffnesses[0]
+    force = nominal.scaling.force * (stiffness / nominal.stiffnesses[0]) ** _FORCE_EXPONENTS[preset]
     return Subject.draw(seed, {"scaling.force": force, **changes}, preset)
 
 
@@ -62,7 +64,7 @@ def _pendulum(length: float, control: str, seed: int, changes: Changes) -> Outco
 def _shake(direction: str, solid: bool, seed: int, changes: Changes) -> Outcome:
     subject = _subject(seed, changes, "shaking")
     loop = subject.loop(bottle(direction, solid=solid))
-    start, late = loop.run(30), loop.run(10)
+    start, late = loop.run(50), loop.run(10)
     size = spread(late.hand)
     alignment = float((late.hand @ BOTTLE_AXES[direction]).var() / (size**2 + 1e-30))
     margin = min((alignment - MIN_ALIGNMENT) / (1 - MIN_ALIGNMENT), size / MIN_SIZE - 1)
