@@ -66,7 +66,8 @@ class Guard:
         count = len(self._suspect)
         if not len(reading.lengths) == len(reading.tensions) == len(reading.springs) == count:
             fault = Fault(f"the reading does not have {count} values of each kind", suspect=True)
-            reading = Reading(reading.time, *np.full((3, count), np.nan), (fault,))
+            unknown = np.full(count, np.nan)
+            reading = Reading(reading.time, unknown, unknown, unknown, (fault,))
         self._elapsed = max(reading.time - self.reading.time, 0.0)
         self.reading = reading
         self.faults = self._monitor.check(reading, driven=self.state is State.ENABLED)
