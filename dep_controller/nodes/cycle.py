@@ -76,8 +76,8 @@ class Cycle:
         self._begin()
 
     def _begin(self) -> None:
-        reading = self.body.read()
-        self.guard.sense(reading)
+        self.guard.sense(self.body.read())
+        reading = self.guard.reading  # It has put NaN in place of a malformed one.
         self._now = now = self._epoch + round(reading.time * 1e9)
         self._recent.append(now)
         self._under_way, self._answered = True, False
