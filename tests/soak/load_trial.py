@@ -2,7 +2,7 @@
 
     python tests/soak/load_trial.py [SECONDS]
 
-With and without the loop's real-time priority. The busy loops are ordinary processes. The last
+With and without the loop's real-time priority. The busy loops are ordinary processes. The first
 rows suspend one node for a moment, as a far worse load would.
 """
 
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing, contextmanager
+from itertools import product
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -21,32 +22,36 @@ from soak_arms import OnGraph
 from dep_controller.errors import DepError
 from dep_controller.msg import ArmStatus
 from dep_controller.nodes.graph import Graph
-from dep_controller.nodes.place import URGENT_VARIABLE
 from dep_controller.nodes.supervisor import Supervisor
 
 # It ends by itself, whatever becomes of this process.
 BUSY = "import sys, time\nend = time.time() + float(sys.argv[1])\nwhile time.time() < end: pass"
 # The load can stall the bridge, the controller, or the process that stands in for the boards.
-TRUE_REASONS = ("no motor_targets", "every board fell silent")
+TRUE_REASONS = ("no motor_targets", "fell silent", "frames have stopped")
 
 
 @contextmanager
-def moving_arm(folder, *, priority):
+def moving_arm(folder):
     os.environ["XDG_STATE_HOME"] = folder
     graph = Graph.from_launch(
         {"arm": "emulator", "namespace": f"load_{os.getpid()}", "snapshots": folder}
     )
-    processes = graph.processes()
-    for process in () if priority else processes:
-        process.environment[URGENT_VARIABLE] = ""
     with (
         Path(folder, "log").open("a") as log,
-        Supervisor(processes, log) as supervisor,
+        Supervisor(graph.processes(), log) as supervisor,
         closing(OnGraph(graph, supervisor)) as arm,
     ):
         arm.guide("clockwise", 4)
         arm.run(5)
         yield arm
+
+
+def drop_priority(children):
+    for child in children:
+        for thread in Path(f"/proc/{child.pid}/task").iterdir():
+            os.sched_setscheduler(
+                int(thread.name), os.SCHED_OTHER | os.SCHED_RESET_ON_FORK, os.sched_param(0)
+            )
 
 
 def load(loops, seconds):
@@ -89,17 +94,17 @@ def judge(arm, name, disturb, *arguments):
 def main(seconds="10"):
     print(f"{'':42}  missed  slack s")
     passed, cores = [], len(os.sched_getaffinity(0))
-    for priority in (True, False):
-        with tempfile.TemporaryDirectory() as folder, moving_arm(folder, priority=priority) as arm:
-            bridge = arm.supervisor.children["arm_bridge"]
-            level = os.sched_getparam(bridge.pid).sched_priority
+    with tempfile.TemporaryDirectory() as folder, moving_arm(folder) as arm:
+        nodes = arm.supervisor.children
+        for node, pause in product(("dep_controller", "arm_bridge"), (0.05, 0.3, 2.0)):
+            name = f"{node} suspended for {pause:g} s"
+            passed.append(judge(arm, name, suspend, nodes[node], pause))
+        for _ in ("as started", "without priority"):
+            level = os.sched_getparam(nodes["arm_bridge"].pid).sched_priority
             for each in (1, 4, 16):
                 name = f"priority {level}, busy loops a core: {each}"
                 passed.append(judge(arm, name, load, each * cores, float(seconds)))
-            for node in ("dep_controller", "arm_bridge") if priority else ():
-                for pause in (0.05, 0.3, 2.0):
-                    name, child = f"{node} suspended for {pause:g} s", arm.supervisor.children[node]
-                    passed.append(judge(arm, name, suspend, child, pause))
+            drop_priority(nodes.values())
     return int(not all(passed))
 
 
