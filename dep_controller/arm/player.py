@@ -98,7 +98,7 @@ class Player:
                 yield Event("recall", step.name, "; ".join([f"playing {step.name!r}", *notes]))
                 for _ in range(round((step.seconds or 0) * self._rate) - 1):
                     yield None
-        yield Event("finish", step.name, f"the sequence is over; {step.name!r} goes on")
+        yield Event("finish", step.name, f"nothing follows, so {step.name!r} goes on")
 
     def _wait_for(self, at: Phase) -> Iterator[None]:
         arm = self._policy.arm

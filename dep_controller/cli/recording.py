@@ -14,7 +14,7 @@ from dep_controller.cli.root import dep, graph_options, printable, require_ros
 @graph_options
 def record(file: str, namespace: str, network: str) -> None:
     """Record a running graph into a new FILE.mcap, until Ctrl-C."""
-    from dep_controller.nodes.onlooker import until_ended
+    from dep_controller.nodes.ending import until_ended
 
     with until_ended() as ended:
         require_ros()

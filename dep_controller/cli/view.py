@@ -28,7 +28,7 @@ NICENESS = 5  # Behind the loop, yet quick to pass on a stop.
 @graph_options
 def view(port: int, namespace: str, network: str) -> None:
     """Serve a live page to watch, guide and command the arm, until Ctrl-C."""
-    from dep_controller.nodes.onlooker import until_ended
+    from dep_controller.nodes.ending import until_ended
 
     os.nice(NICENESS)
     with until_ended() as ended:

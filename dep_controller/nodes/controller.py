@@ -35,6 +35,7 @@ from dep_controller.srv import ApplyMode, CaptureMode
 
 REPORT_INTERVAL = 0.1  # s
 _IDLE = 0.5  # s without readings before the status says so
+_BRIDGE_START = 15.0  # s that a bridge may take to open its body before its silence is odd
 
 
 class ControllerNode(BaseNode):
@@ -172,6 +173,9 @@ class ControllerNode(BaseNode):
 
     def _warn(self) -> None:
         if self._arm_status is not None and self._arm_status.paused:
+            return
+        awaited = self._readings.bridged and self._arm_status is None
+        if awaited and time.monotonic() - self._born < _BRIDGE_START:
             return
         self._readings.warn_of_silence()
         if self._repeats > self.policy.controller.settings.rate:

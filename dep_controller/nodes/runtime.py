@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -15,9 +14,9 @@ from rclpy.signals import SignalHandlerOptions
 from dep_controller.errors import DepError
 from dep_controller.nodes import place
 from dep_controller.nodes.base import BaseNode
+from dep_controller.nodes.ending import Ending, until_ended
 from dep_controller.nodes.spinner import Spinner
 
-_ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _RECORDER_PATIENCE = 15.0  # s
 _PRIORITY = 10  # Below the kernel's interrupt threads, which carry the bus.
 _HEARTBEAT = 0.1  # s; Python only sees a signal when the wait ends.
@@ -25,36 +24,35 @@ _HEARTBEAT = 0.1  # s; Python only sees a signal when the wait ends.
 
 def run_node(build: Callable[[], BaseNode]) -> int:
     """Run a node until a signal or the node itself ends it. Returns the exit status."""
-    signals: list[int] = []
-    for number in _ENDING:  # rclpy's own handlers would shut down before the arm is held.
-        signal.signal(number, lambda number, _: signals.append(number))
     os.environ.update(place.discovery(os.environ.get(place.NETWORK_VARIABLE, "")))
-    orphaned = place.watch_supervisor()
     try:
-        _init_ros()
-        _await_recorder(lambda: bool(signals))
-        node = build()
-        try:
-            spinner = Spinner(node, node.after_event)
-            node.every(_HEARTBEAT, lambda: None)
-            # A full collection over the imported modules would cost two control periods.
-            gc.collect()
-            gc.freeze()
-            if os.environ.get(place.URGENT_VARIABLE):
-                _take_priority()
-            while not (signals or node.finished or orphaned()):
-                spinner.turn()
-        finally:
-            node.close()
-            node.destroy_node()
+        with until_ended() as ended:  # rclpy's own handlers would shut down before the arm is held.
+            _init_ros()
+            _await_recorder(ended)
+            node = build()
+            try:
+                _spin(node, ended)
+            finally:
+                node.close()
+                node.destroy_node()
     except DepError as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     finally:
-        for number in _ENDING:  # Python restores the defaults while it exits.
-            signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
-    return 128 + signals[0] if signals and node.cut_short else 0
+    return 128 + ended.signals[0] if ended.signals and node.cut_short else 0
+
+
+def _spin(node: BaseNode, ended: Ending) -> None:
+    spinner = Spinner(node, node.after_event)
+    node.every(_HEARTBEAT, lambda: None)
+    # A full collection over the imported modules would cost two control periods.
+    gc.collect()
+    gc.freeze()
+    if os.environ.get(place.URGENT_VARIABLE):
+        _take_priority()
+    while not (node.finished or ended()):
+        spinner.turn()
 
 
 def _take_priority() -> None:
@@ -65,7 +63,7 @@ def _take_priority() -> None:
             os.sched_setscheduler(int(thread.name), policy, os.sched_param(_PRIORITY))
 
 
-def _await_recorder(ended: Callable[[], bool]) -> None:
+def _await_recorder(ended: Ending) -> None:
     """Lock-step could be over before the recorder listens. One that never does stops nothing."""
     namespace = os.environ.get(place.AWAIT_VARIABLE)
     deadline = time.monotonic() + _RECORDER_PATIENCE
