@@ -53,7 +53,7 @@ def demo(out: Path | None, arm: str, seed: int, real_time: bool, view: bool) -> 
         click.echo(f"Taught {lesson.pattern}, recalled {result.pattern} ({result.size:.2f} m RMS)")
     click.echo(f"Snapshots: {out.absolute() / 'snapshots'}\nPicture:   {picture}")
     if not view:
-        click.echo("To watch it live and guide the arm yourself: dep demo --view")
+        click.echo("To watch it live and guide the arm, add --view (for make: ARGS=--view)")
     if any(lesson.result.pattern != lesson.pattern for lesson in lessons):
         raise DepError("not every mode came back as it was taught")
 
