@@ -12,14 +12,14 @@ def set_settings(changes: tuple[str, ...], namespace: str, network: str) -> None
     """Change settings of the running controller, such as kappa=0.6 learning=false."""
     from dep_controller.nodes.parameters import ExploreOptions, PartnerOptions, check_names
     from dep_controller.rule.settings import Settings
-    from dep_controller.schema import convert
+    from dep_controller.schema import Record, convert
 
     for change in changes:
         if "=" not in change:
             raise click.UsageError(f"{change!r} is not NAME=VALUE")
     settings = dict(change.replace(":=", "=").split("=", 1) for change in changes)
     # The node reads the rule's settings from text, but these only in their own types.
-    records = {"explore": ExploreOptions, "partner_weight": PartnerOptions}
+    records: dict[str, type[Record]] = {"explore": ExploreOptions, "partner_weight": PartnerOptions}
     check_names(settings, [*Settings.__struct_fields__, *records])
     typed = {
         name: getattr(convert({name: settings[name]}, record), name)
