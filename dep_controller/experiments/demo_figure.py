@@ -13,7 +13,7 @@ from dep_controller.experiments.metrics import Shape
 from dep_controller.sim.scenes import HOME
 
 JUDGED = 300  # The last three seconds of a path decide its pattern.
-_REACH = 25  # cm shown around the central position
+_REACH = 30  # cm shown around the central position
 
 
 class Lesson(NamedTuple):
