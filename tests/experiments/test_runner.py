@@ -65,7 +65,7 @@ def test_the_summary_leads_to_whole_traces(reference):
     with np.load(out / summary["runs"][0]["trace"]) as trace:
         widths = {"targets": 9, "lengths": 9, "tensions": 9, "hand": 3, "object": 1}
         assert {name: trace[name].shape for name in widths} == {
-            n: (800, w) for n, w in widths.items()
+            n: (1200, w) for n, w in widths.items()
         }
         np.testing.assert_allclose(np.diff(trace["time"]), 0.05)
 
