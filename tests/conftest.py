@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import signal
 import uuid
 from contextlib import ExitStack
 
@@ -21,6 +22,9 @@ settings.load_profile("seeded")
 # Apart from any arm in use. Domains above 100 would have ports that Linux also hands out.
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
 os.environ.update(discovery("localhost"), OPENBLAS_NUM_THREADS="1")
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 HAS_ROS = all(importlib.util.find_spec(name) for name in ("rclpy", "dep_controller.srv"))
 HAS_GAZEBO = os.environ.get("DEP_GAZEBO") or importlib.util.find_spec("gz")
