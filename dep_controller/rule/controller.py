@@ -82,18 +82,20 @@ class Controller:
         dep = self.dep
         dep.observe(lengths + self._beta() * forces, after_gap=after_gap)
         learning = dep.settings.learning and not paused
-        drive = dep.respond(learning)
         if learning:
             self._recalled = None
         if self._fade is not None:
             self._fade.done += 1
             if self._fade.done >= self._fade.steps:
                 self._fade = None
-        if self._fade is not None or self._recalled is not None:
-            assert dep.history is not None
-            drive = np.zeros(dep.motors)
-            for delay, weights in self._mixture().items():
-                drive += weights.dot(dep.history.with_delayed(delay))[:, 0]
+        if self._fade is None and self._recalled is None:
+            return squashed(dep.respond(learning), self._amplitude())
+        if learning:
+            dep.respond(learning)
+        assert dep.history is not None
+        drive = np.zeros(dep.motors)
+        for delay, weights in self._mixture().items():
+            drive += weights.dot(dep.history.with_delayed(delay))[:, 0]
         return squashed(drive, self._amplitude())
 
     def configure(self, **changes: Any) -> None:
