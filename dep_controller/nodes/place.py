@@ -23,7 +23,7 @@ NO_ROS = (
     "ROS 2 or this package's messages are missing ({}). "
     "Install with `pip install '.[ros]'`, or build with colcon and source the workspace"
 )
-_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
+PROFILE, OLD_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
 _MAX_DOMAIN = 232
 _MAX_NAMESPACE = 180  # Leaves room for the longest name under it, of the 255 that DDS allows.
 
@@ -50,11 +50,13 @@ def domain_id() -> int:
 
 def discovery(network: str) -> dict[str, str]:
     """The environment that limits who can find the nodes, and so move the arm."""
-    profile = os.environ.get(_PROFILE) or os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE")
+    profile = os.environ.get(PROFILE) or os.environ.get(OLD_PROFILE)
     here = Path(__file__).parent
     if not profile or Path(profile).parent.parts[-2:] == here.parts[-2:]:  # Not the user's own.
         profile = str(here / ("fastdds_subnet.xml" if network == "subnet" else "fastdds.xml"))
-    common = {_PROFILE: profile}
+    common = {PROFILE: profile}
+    if os.environ.get("ROS_DISTRO") == "jazzy":  # It reads no other; later ones warn of this one.
+        common[OLD_PROFILE] = profile
     if network == "subnet":
         return common | {NETWORK_VARIABLE: network, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     return common | {

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -100,10 +101,12 @@ def test_a_bridge_ended_from_outside_is_no_success(run):
     assert run.exit_status() == 1
 
 
-def test_no_node_runs_the_type_lookup_that_can_crash_it(run):
+def test_no_node_runs_the_parts_of_fast_dds_that_can_crash_it(run):
+    """The type lookup, and a listener on shared memory, whose lock a killed peer would keep."""
     for child in run.children.values():
-        names = [task.read_text() for task in Path(f"/proc/{child.pid}/task").glob("*/comm")]
-        assert "dds.tls.replies\n" not in names
+        names = "".join(task.read_text() for task in Path(f"/proc/{child.pid}/task").glob("*/comm"))
+        assert "dds.udp." in names
+        assert not re.search(r"dds\.tls\.replies|dds\.shm\.\d", names)
 
 
 def test_no_node_outlives_a_killed_run(run):

@@ -9,6 +9,7 @@ from support.graph import PATIENCE
 
 from dep_controller.errors import DepError
 from dep_controller.nodes.graph import Graph
+from dep_controller.nodes.place import OLD_PROFILE, PROFILE, discovery
 
 SUBNET = ("--network", "subnet")
 
@@ -35,7 +36,8 @@ def visit(host, peer, seconds):
     environment = {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
         "ROS_STATIC_PEERS": peer.address,
-        "FASTDDS_DEFAULT_PROFILES_FILE": "",
+        PROFILE: "",
+        OLD_PROFILE: "",
     }
     script = Path(__file__).with_name("visitor.py")
     return host.run(sys.executable, script, str(seconds), **environment).stdout.splitlines()
@@ -95,3 +97,13 @@ def test_each_part_has_its_own_nodes(namespace, part, names):
 def test_an_external_robot_has_no_bridge_to_start():
     with pytest.raises(DepError, match="has no bridge"):
         Graph.from_launch({"arm": "external", "part": "bridge"})
+
+
+@pytest.mark.parametrize(
+    ("distribution", "names"), [("jazzy", [PROFILE, OLD_PROFILE]), ("kilted", [PROFILE])]
+)
+def test_each_distribution_is_told_of_the_profile_by_the_name_it_reads(
+    monkeypatch, distribution, names
+):
+    monkeypatch.setenv("ROS_DISTRO", distribution)
+    assert [name for name, value in discovery("localhost").items() if ".xml" in value] == names
