@@ -10,7 +10,6 @@ class Extremes:
     """Takes every reading, so that slack between two reports does not go unseen."""
 
     def __init__(self, muscles: int, period: float) -> None:
-        self.readings = 0
         self.peak_tensions = [0.0] * muscles  # N
         self.longest_slacks = [0.0] * muscles  # s; one slack reading counts as one period.
         self._period = period
@@ -20,7 +19,6 @@ class Extremes:
 
     def add(self, reading: Reading) -> None:
         """Take the next reading."""
-        self.readings += 1
         tensions = reading.tensions.tolist()
         if not max(tensions) <= self._lowest_peak:
             self.peak_tensions = list(map(max, self.peak_tensions, tensions))

@@ -7,7 +7,6 @@ from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Header
 
 from dep_controller.arm.arm_file import ArmFile
-from dep_controller.arm.extremes import Extremes
 from dep_controller.arm.guard import BLEND_IN, State
 from dep_controller.errors import DepError
 from dep_controller.msg import ArmStatus
@@ -39,7 +38,6 @@ class Bridge(BaseNode):
             self._body.close()
             raise
         self._started_at = self._cycle.guard.reading.time
-        self._extremes, self._tallied = Extremes(len(arm.muscles), self._cycle.period), 0
         self._shown: tuple[Any, ...] = (None, None, None)
         self._stop_signalled = False
         signal.signal(STOP_SIGNAL, lambda *_: setattr(self, "_stop_signalled", True))
@@ -57,9 +55,6 @@ class Bridge(BaseNode):
     def after_event(self) -> None:
         """Make any change of state known at once."""
         guard = self._cycle.guard
-        if self._tallied != self._cycle.count:
-            self._tallied = self._cycle.count
-            self._extremes.add(guard.reading)
         if self._stop_signalled:
             self._stop_signalled = False
             self._stop()
@@ -135,7 +130,7 @@ class Bridge(BaseNode):
         counts = {"cycles": cycle.count, "missed cycles": cycle.missed}
         hardware = f"{options.arm} {options.port}".strip()
         self._diagnostics.publish(
-            diagnose(self, hardware, cycle.guard, self._extremes, counts, self._body.health())
+            diagnose(self, hardware, cycle.guard, cycle.extremes, counts, self._body.health())
         )
 
 

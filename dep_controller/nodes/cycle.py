@@ -8,6 +8,7 @@ from sensor_msgs.msg import JointState
 
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Body, Fault
+from dep_controller.arm.extremes import Extremes
 from dep_controller.arm.guard import WATCHDOG, Guard, State
 from dep_controller.errors import DepError
 from dep_controller.nodes.base import BaseNode
@@ -37,6 +38,7 @@ class Cycle:
         self.node, self.body, self.period = node, body, 1 / rate
         self.guard = Guard(arm, body.read())
         self.count = self.missed = 0
+        self.extremes = Extremes(len(arm.muscles), self.period)
         self.disagreement = ""  # Why the controller's targets cannot be used.
         # Stamps look like the wall clock's, but never jump with it.
         self._epoch = time.time_ns() - time.monotonic_ns()
@@ -86,6 +88,7 @@ class Cycle:
         springs, tensions = doubles(reading.springs), doubles(reading.tensions)
         self._springs = self._writer.message(now, springs, tensions)
         self._send()
+        self.extremes.add(reading)  # After sending, so that the controller works meanwhile.
 
     def _send(self) -> None:
         self._length_topic.publish(self._lengths)

@@ -50,12 +50,7 @@ def diagnose(
 def _of_guard(guard: Guard, extremes: Extremes, counts: Mapping[str, int]) -> Iterator[Health]:
     faulted = guard.state is State.FAULTED
     state = f"{guard.state}: {guard.reason}" if guard.reason else str(guard.state)
-    yield Health(
-        "guard",
-        "error" if faulted else "ok",
-        state,
-        {**counts, "readings watched": extremes.readings},
-    )
+    yield Health("guard", "error" if faulted else "ok", state, counts)
     causes = {fault.muscle: fault.cause for fault in (*guard.faults, guard.latched) if fault}
     reading = guard.reading
     for index, muscle in enumerate(guard.arm.muscles):

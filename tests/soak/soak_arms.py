@@ -37,7 +37,6 @@ class Sample(NamedTuple):
     slack: float  # s
     tension: float  # N
     lengths: np.ndarray
-    unwatched: int = 0  # Cycles that the first two do not cover.
 
 
 class PatientClient(Client):
@@ -141,7 +140,6 @@ class OnGraph:
             max(float(values["longest slack (s)"]) for values in muscles),
             max(float(values["peak tension (N)"]) for values in muscles),
             np.array([float(values["length (m)"]) for values in muscles]),
-            int(guard["cycles"]) - int(guard["readings watched"]),
         )
 
     def memory(self):
