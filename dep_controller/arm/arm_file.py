@@ -32,6 +32,10 @@ class Limits(Record, frozen=True):
     max_tension: Annotated[
         float, about("Above it a winch pays out; a bracing arm pulls this hard, N.", 4, 1e5)
     ] = 210.0
+    reserve: Annotated[
+        float,
+        about("An enabled muscle is tauter by this share of max_tension - min_tension.", 0, 0.5),
+    ] = 0.0
     overload: Annotated[float, about("Half a second above this tension is a fault, N.", 4, 1e5)] = (
         276.0
     )

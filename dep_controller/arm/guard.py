@@ -9,8 +9,8 @@ import numpy as np
 
 from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Fault, Reading
-from dep_controller.arm.monitor import Monitor
-from dep_controller.arm.tension import BRACE_BELOW, TensionWindow
+from dep_controller.arm.monitor import SLACK, Monitor
+from dep_controller.arm.tension import TensionWindow
 from dep_controller.arrays import Array
 from dep_controller.compiled import compiled
 from dep_controller.errors import DepError
@@ -19,7 +19,6 @@ from dep_controller.rule.controller import ease
 WATCHDOG = 0.1  # s without a target
 BLEND_IN = 2.0  # s from the measured position to the controller's targets
 LONGEST_STEP = 0.02  # s; a late cycle does not earn a longer stride.
-RELAXING = 0.25  # The share of the top speed at which a hold undoes a brace.
 _ROUNDING = 1e-9  # s
 _NEVER = -math.inf
 _STARVED = f"no motor_targets for {WATCHDOG * 1000:.0f} ms"
@@ -51,10 +50,12 @@ class Guard:
         self._window = TensionWindow(arm)
         self._suspect = np.zeros(len(arm.muscles), dtype=bool)
         self._limits = arm.scaling.travel, arm.limits.travel, arm.limits.take_up
-        # The command, the anchor where the blend-in or the hold began, and the wanted length.
-        self._lengths = np.zeros((3, len(arm.muscles)))
+        self._reserve = arm.limits.reserve * (arm.limits.max_tension - arm.limits.min_tension)
+        # The command, the anchor where the blend-in or the hold began, the wanted length,
+        # and the stretch that gives the reserve.
+        self._lengths = np.zeros((4, len(arm.muscles)))
+        self._lengths[3] = self._reserve / np.array(arm.stiffnesses)
         self._wanted_at = self._enabled_at = _NEVER
-        self._braced = 0.0  # m that bracing has reeled in, and the winches have yet to give back
         self._engaged = False  # Until the first enable nothing moves.
         self.sense(reading)
         if enabled and not self.faults:
@@ -77,11 +78,15 @@ class Guard:
             self.fault(Fault(f"{_STARVED}: {stall}; is this computer overloaded?"))
         for fault in self.faults:
             self.fault(fault)
-        self._window.update(reading, self._elapsed, driven=self.state is State.ENABLED)
-        if self.faults and any(fault.suspect for fault in self.faults):
-            self._window.forget()
         if starved:
             self.fault(Fault(_STARVED))
+        driven = self.state is State.ENABLED
+        # A slack tendon may have snapped. Keeping up the others' reserve would pull the arm away.
+        keeps_reserve = driven and self._reserve and reading.tensions.min() >= SLACK
+        reserve = self._reserve * self._blend() if keeps_reserve else 0.0
+        self._window.update(reading, self._elapsed, reserve, driven=driven)
+        if self.faults and any(fault.suspect for fault in self.faults):
+            self._window.forget()
 
     def want(self, targets: Array) -> None:
         """Take the controller's lengths. Ones that are not finite are a fault."""
@@ -96,12 +101,8 @@ class Guard:
         """End the cycle: the targets for the body, or None before the first enable."""
         if not self._engaged:
             return None
-        progress = (self.reading.time - self._enabled_at) / BLEND_IN
-        blend = ease(min(progress, 1.0)) if self._wanted_at > _NEVER else 0.0
         stride = self.arm.limits.speed * min(self._elapsed, LONGEST_STEP)
-        holding = self.state is not State.ENABLED
-        if self._window.bracing or self._braced:
-            self._relax(stride, holding=holding)
+        holding, blend = self.state is not State.ENABLED, self._blend()
         _advance(
             self._lengths, self._window.bounds, self._suspect, holding, blend, stride, *self._limits
         )
@@ -151,19 +152,9 @@ class Guard:
         if self.state is not State.FAULTED:
             self.state, self.reason, self.latched = State.FAULTED, str(fault), fault
 
-    def _relax(self, stride: float, *, holding: bool) -> None:
-        """A hold undoes a brace. All pay out alike, which keeps the pose, while all stay taut."""
-        limits = self.arm.limits
-        if not holding:
-            most = limits.max_tension / min(self.arm.stiffnesses)
-            change = stride if self._window.bracing else -stride
-            self._braced = min(max(self._braced + change, 0.0), most)
-        elif self._suspect.any():
-            self._braced = 0.0
-        elif self.reading.tensions.min() > BRACE_BELOW * limits.min_tension:
-            step = min(RELAXING * stride, self._braced, limits.travel - self._lengths[0].max())
-            self._lengths[0] += max(step, 0.0)
-            self._braced -= max(step, 0.0)
+    def _blend(self) -> float:
+        progress = (self.reading.time - self._enabled_at) / BLEND_IN
+        return ease(min(progress, 1.0)) if self._wanted_at > _NEVER else 0.0
 
     def _start_from(self, lengths: Array) -> None:
         self._lengths[:2], self._engaged = lengths, True
@@ -186,14 +177,14 @@ def _advance(
 ) -> None:
     """Move each command one cycle on. Of two limits that disagree, the later one wins."""
     for m in range(len(suspect)):
-        (command, anchor, wanted), (shortest, longest) = lengths[:, m], window[:, m]
+        (command, anchor, wanted, reserve), (shortest, longest) = lengths[:, m], window[:, m]
         # A winch that rests beyond the limit is not pulled back in, only kept from going on.
         if holding and (suspect[m] or abs(command) > travel):
             continue
         if holding:
             goal = command  # Not the anchor: a muscle that gave way must not pull back.
         else:
-            goal = min(max(wanted, -reach), reach)
+            goal = min(max(wanted, -reach), reach) - reserve
             if blend < 1:
                 goal = anchor + blend * (goal - anchor)
         goal = min(max(goal, shortest), longest)  # Slack is what dislocates the shoulder.

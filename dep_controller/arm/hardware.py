@@ -107,4 +107,7 @@ class Hardware(Record, frozen=True):
     def limits(self) -> dict[str, float]:
         """The guard's defaults for these winches: it must not ask more than they can follow."""
         speed = round(0.95 * SPEED_AT_FULL_DUTY * self.duty / 100, 6)
-        return {"speed": speed, "travel": 0.045}  # Less reach than in simulation, to be careful.
+        # What a slow winch cannot reel in during a push, its spring must have in store.
+        reserve = round(0.4 * (1 - self.duty / 100), 6)
+        # Less reach than in simulation, to be careful.
+        return {"speed": speed, "reserve": reserve, "travel": 0.045}

@@ -2,46 +2,14 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from guard_bench import LIMITS, Bench
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dep_controller import DepError
-from dep_controller.arm.arm_file import ArmFile
 from dep_controller.arm.body import Fault, Reading
-from dep_controller.arm.guard import Guard, State
-
-ARM = ArmFile(muscles=("left", "right"))
-LIMITS, STIFFNESS = ARM.limits, 8000.0
-
-
-class Bench:
-    """Two ideal winches on springs, whose far ends the test can move."""
-
-    def __init__(self, enabled=True):
-        self.time, self.faults = 0.0, ()
-        self.lengths, self.paths = np.zeros(2), np.full(2, 100 / STIFFNESS)
-        self.guard = Guard(ARM, self.read(), enabled=enabled)
-
-    @property
-    def tensions(self):
-        return np.maximum(STIFFNESS * (self.paths - self.lengths), 0)
-
-    def read(self):
-        return Reading(self.time, self.lengths.copy(), self.tensions, np.zeros(2), self.faults)
-
-    def run(self, seconds, wanted=None):
-        """Returns the commands."""
-        commands = []
-        for _ in range(round(seconds * 100)):
-            self.time = round(self.time + 0.01, 9)
-            self.guard.sense(self.read())
-            if wanted is not None:
-                self.guard.want(np.array(wanted, float))
-            commands.append(self.guard.command())
-            if commands[-1] is not None:
-                self.lengths = commands[-1].copy()
-        return commands
+from dep_controller.arm.guard import State
 
 
 def test_nothing_moves_before_the_first_enable_not_even_slack_or_overload():
@@ -211,31 +179,6 @@ def test_no_history_gives_a_command_beyond_the_limits(cycles):
         before = command
 
 
-def other_tension_after(bench, steps):
-    """The right tendon's tension after the left one's path has shortened by these steps."""
-    bench.run(0.1, wanted=[0, 0])
-    for step in steps:
-        bench.paths[0] -= step
-        bench.run(0.01, wanted=[0, 0])
-    return bench.tensions[1]
-
-
-def test_the_others_brace_only_while_a_tendon_outruns_its_winch():
-    stride = LIMITS.speed / 100
-    assert other_tension_after(Bench(), [0.9 * stride] * 20) == pytest.approx(100)
-    bench = Bench()
-    assert other_tension_after(bench, [1.5 * stride] * 20) == pytest.approx(LIMITS.max_tension)
-    bench.run(0.5, wanted=[0, 0])
-    assert bench.tensions[1] == pytest.approx(100)
-
-
-def test_neither_a_snapping_tendon_nor_a_held_arm_braces():
-    assert other_tension_after(Bench(), [0.008, 0.3] + [0] * 20) == pytest.approx(100)
-    held = Bench()
-    held.guard.stop()
-    assert other_tension_after(held, [1.5 * LIMITS.speed / 100] * 20) == pytest.approx(100)
-
-
 def test_a_bridge_that_stalled_blames_neither_the_controller_nor_the_boards():
     bench = Bench()
     bench.run(0.1, wanted=[0, 0])
@@ -244,36 +187,6 @@ def test_a_bridge_that_stalled_blames_neither_the_controller_nor_the_boards():
     bench.run(0.01)
     assert bench.guard.state is State.FAULTED
     assert "the bridge itself stalled for 310 ms" in bench.guard.reason
-
-
-def test_a_tendon_that_snaps_over_several_readings_leaves_the_others_as_they_were():
-    bench = Bench()
-    assert other_tension_after(bench, [0.0114, 0.0012, 0.3] + [0] * 100) == pytest.approx(100)
-    assert bench.guard.reason.startswith("left: slack")
-
-
-def test_slack_that_came_during_a_hold_does_not_brace_at_the_enable():
-    bench = Bench(enabled=False)
-    other_tension_after(bench, [1.1 * LIMITS.speed / 100] * 20)
-    bench.guard.enable()
-    bench.run(0.05, wanted=[0, 0])
-    assert bench.tensions[1] == pytest.approx(100)
-
-
-def test_a_stop_undoes_a_brace_and_nothing_else():
-    bench = Bench()
-    assert other_tension_after(bench, [1.5 * LIMITS.speed / 100] * 20) > 200
-    bench.paths[0] = bench.lengths[0] + 200 / STIFFNESS  # The hand lets go.
-    bench.guard.stop()
-    bench.run(2)
-    assert bench.tensions.max() < 130
-    assert bench.tensions.min() > LIMITS.min_tension
-
-    unbraced = Bench()
-    unbraced.run(1, wanted=[-0.01, -0.01])
-    unbraced.guard.stop()
-    unbraced.run(2)
-    assert_allclose(unbraced.lengths, -0.01)
 
 
 @pytest.mark.parametrize(
