@@ -16,6 +16,7 @@ from dep_controller.myorobotics.homing import Homing, Zero
 from dep_controller.myorobotics.link import Clock
 from dep_controller.myorobotics.link_watch import LinkWatch
 from dep_controller.myorobotics.network import DUMP_TIME, Network
+from dep_controller.myorobotics.spring_watch import SpringWatch
 from dep_controller.myorobotics.survey import survey
 from dep_controller.myorobotics.winch import CURRENT_MARGIN, Lasting, Winch
 
@@ -76,6 +77,7 @@ class Myorobotics(Body):
         self._scales = hardware.metres_per_count * np.array([w.paying_out for w in self._winches])
         self._spring_signs = np.array([board.board.spring for board in boards], dtype=float)
         self._negative = [Lasting(0.05) for _ in boards]
+        self._springs = {w: SpringWatch(w, self._arm) for w in self._winches}
         self._link = LinkWatch(network)
         self._link_fault: Fault | None = None
         self._faults: list[Fault | None] = [None] * len(boards)
@@ -191,7 +193,10 @@ class Myorobotics(Body):
         homed = board.muscle not in self._unhomed
         # A load that the spring does show is the guard's to relieve.
         most_pull = _UNEXPLAINED + CURRENT_MARGIN * (tension if homed else math.inf)
-        fault = winch.check(now, tension if homed else 0.0, most_pull)
+        tension = tension if homed else 0.0
+        if not (fault := winch.check(now, tension, most_pull)):
+            self._springs[winch].check(tension)
+            fault = winch.broken
         if negative(now, homed and counts < WRONG_ZERO and not fault):
             winch.give_up("the spring reads below zero, so its zero is wrong; run `dep arm home`")
             return winch.broken

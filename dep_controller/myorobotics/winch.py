@@ -16,7 +16,7 @@ STRAIN_TIME = 0.15  # s of too much current
 CURRENT_MARGIN = 1.4  # On a force judged by the current; friction differs from gear to gear.
 _RECENT = 0.1  # s for which a target may still be the one that the board has
 _UNCOMMANDED = 3  # The margin on RUNAWAY before the first target.
-_REHOME = "; the zeros are lost, so stop and run `dep arm home`"
+REHOME = "; the zeros are lost, so stop and run `dep arm home`"
 
 
 class Lasting:
@@ -63,7 +63,7 @@ class Winch:
         board = self.board
         if board.booted_at != self._booted_at:
             self._booted_at, self._booting, self._pin = board.booted_at, True, None
-            self.give_up("the board rebooted" + _REHOME)
+            self.give_up("the board rebooted" + REHOME)
         if now - board.count_at < SILENCE:
             self._follow_count(tension)
         if self.broken:
@@ -73,11 +73,10 @@ class Winch:
         if board.pull < most_pull / 2:
             self._easy_at = board.count
         if self._straining(now, board.pull > most_pull):
-            self._pin = self._easy_at  # The guard cannot see this load, so it would never end.
-            self._expect(now, self._pin)
-            self.give_up(
+            self.back_off(
+                self._easy_at,
                 f"the motor draws {board.amperes:.1f} A, enough for {board.pull:.0f} N, but the "
-                f"spring reads {tension:.0f} N; is the winch jammed, or the spring sensor dead?"
+                f"spring reads {tension:.0f} N; is the winch jammed, or the spring sensor dead?",
             )
             return self.broken
         error = 0.0 if self.target is None else abs(self.target - board.count)
@@ -105,6 +104,12 @@ class Winch:
         """Take no more targets. The first cause stays on show."""
         self.broken = self.broken or self._fault(cause)
 
+    def back_off(self, count: int, cause: str) -> None:
+        """Give up, and return to `count`: the guard cannot relieve a load that it does not see."""
+        self._pin = count
+        self._expect(self.board.count_at, count)
+        self.give_up(cause)
+
     def first_aid(self, now: float) -> list[Frame]:
         """What a broken winch needs. It is sent on every cycle, because frames get lost."""
         board = self.board
@@ -131,7 +136,7 @@ class Winch:
         if self._booting or board.jumps != self._jumps:
             # The board's own loop sees the jump too, and is about to undo it with the tendon.
             jump = board.last_jump / self._counts_per_metre
-            self.give_up(f"the encoder jumped by {jump * 1000:.1f} mm" + _REHOME)
+            self.give_up(f"the encoder jumped by {jump * 1000:.1f} mm" + REHOME)
             self._expect(board.count_at, 0 if self._booting else board.count)
             self._jumps, self._booting, self._pin = board.jumps, False, board.count
         elif step and self._runs_away(step, tension):

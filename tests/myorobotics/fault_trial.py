@@ -20,6 +20,7 @@ from support.workshop import PERIOD, Workshop
 
 from dep_controller.arm import monitor
 from dep_controller.arm.guard import State
+from dep_controller.myorobotics.spring_watch import UNANSWERED
 from dep_controller.myorobotics.winch import RUNAWAY
 from dep_controller.rule.settings import Settings
 from dep_controller.sim.guide import lead
@@ -37,6 +38,7 @@ FAULTS = {
     "encoder-jump": "encoder jumped",
     "reverse": "reversed feedback",
     "snap": "snapped",
+    "stick-spring": "sensor",
     "jam": "overload",
     "unplug": "unplugged",
     "kill-controller": "no motor_targets",
@@ -116,6 +118,10 @@ def _inject(fault, muscle, shop, drive):
         abrupt = drive.guard.reading.tensions[shop.arm.muscles.index(muscle)] >= monitor.SNAP
         limits = shop.arm.limits
         return lambda: now + (monitor.SLACK_TIME if abrupt else limits.travel / limits.speed)
+    if fault == "stick-spring":
+        winch = rig.winches[muscle]
+        start = winch.length
+        return lambda: rig.time if abs(winch.length - start) >= UNANSWERED else math.inf
     if fault != "reverse":
         return lambda: now
     board = rig.boards[muscle]

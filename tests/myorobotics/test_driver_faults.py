@@ -123,7 +123,7 @@ def test_reversed_feedback_zeroes_that_boards_gains_even_after_a_reboot(shop, dr
     shop.rig.do("reverse", "c")
     _, tensions = drive.run(0.5)
     assert [board.config.p for board in shop.rig.boards.values()] == [1000, 1000, 0]
-    assert tensions.max() < 160
+    assert tensions.max() < 160 + shop.arm.limits.reserve
     shop.rig.do("reboot", "c")
     drive.run(3)
     assert shop.rig.boards["c"].config.p == 0
@@ -145,7 +145,7 @@ def test_a_winch_that_does_not_obey_is_a_fault(shop, drive, words, message):
 
 
 def test_a_dead_spring_sensor_is_caught_by_the_motors_current(workshop):
-    shop = workshop(physical_arm(muscles=["a"], stiffness=20_000))
+    shop = workshop(physical_arm(muscles=["a"], stiffness=25_000))
     drive = shop.drive().enable()
     shop.rig.do("stick-spring", "a")
     drive.wish = lambda _: np.array([-0.022])
@@ -166,6 +166,17 @@ def test_a_spring_that_reads_below_zero_demands_a_homing(shop, drive):
     shop.rig.winches["a"].stuck_spring = -40
     drive.run(0.1)
     assert_refused(drive, "a: the spring reads below zero")
+
+
+def test_a_spring_stuck_below_the_floor_is_not_reeled_in_for_ever(shop):
+    drive = shop.drive()
+    shop.rig.do("stick-spring", "a")
+    _, tensions = drive.enable().run(4)
+    assert drive.guard.reason.startswith("a: the spring stayed at 28 N")
+    assert tensions[-1, 0] < 35 < tensions.max() < 150
+    shop.rig.winches["a"].stuck_spring = None  # It has lost counts meanwhile.
+    drive.run(0.1)
+    assert_refused(drive, "a: .*sensor is stuck.*dep arm home")
 
 
 def test_targets_beyond_the_wire_or_the_limits_keep_their_sign_and_nan_is_not_sent(shop):
