@@ -33,8 +33,7 @@ class Limits(Record, frozen=True):
         float, about("Above it a winch pays out; a bracing arm pulls this hard, N.", 4, 1e5)
     ] = 210.0
     reserve: Annotated[
-        float,
-        about("An enabled muscle is tauter by this share of max_tension - min_tension.", 0, 0.5),
+        float, about("While the arm is enabled, every muscle is this much tauter, N.", 0, 1e4)
     ] = 0.0
     overload: Annotated[float, about("Half a second above this tension is a fault, N.", 4, 1e5)] = (
         276.0
@@ -49,6 +48,8 @@ class Limits(Record, frozen=True):
     def __post_init__(self) -> None:
         if not self.min_tension < self.max_tension <= self.overload:
             raise DepError("min_tension, max_tension and overload must rise in this order")
+        if self.min_tension + self.reserve >= self.max_tension:
+            raise DepError("min_tension and reserve together must stay below max_tension")
 
 
 class ArmFile(Record, frozen=True):
@@ -114,8 +115,15 @@ class ArmFile(Record, frozen=True):
                 with blame(f"hardware.boards.{muscle}"):
                     convert(board, Board)
         data = data | {"hardware": section}
-        limits = convert(data, cls).winches.limits | data.get("limits", {})
-        return convert(data | {"limits": limits}, cls)
+        suited, given = convert(data, cls).winches.limits, data.get("limits", {})
+        arm = convert(data | {"limits": suited | {"reserve": 0.0} | given}, cls)
+        if "reserve" in given:
+            return arm
+        # It must leave most of the tension's range and of the travel to the controller.
+        limits = arm.limits
+        room = (limits.max_tension - limits.min_tension, limits.travel * min(arm.stiffnesses))
+        limits = msgspec.structs.replace(limits, reserve=min(suited["reserve"], min(room) / 3))
+        return msgspec.structs.replace(arm, limits=limits)
 
     @property
     def winches(self) -> Hardware:

@@ -50,7 +50,7 @@ class Guard:
         self._window = TensionWindow(arm)
         self._suspect = np.zeros(len(arm.muscles), dtype=bool)
         self._limits = arm.scaling.travel, arm.limits.travel, arm.limits.take_up
-        self._reserve = arm.limits.reserve * (arm.limits.max_tension - arm.limits.min_tension)
+        self._reserve = arm.limits.reserve
         # The command, the anchor where the blend-in or the hold began, the wanted length,
         # and the stretch that gives the reserve.
         self._lengths = np.zeros((4, len(arm.muscles)))

@@ -15,6 +15,7 @@ Sign = Literal[-1, 1]
 
 SPEED_AT_FULL_DUTY = 0.144  # m/s, unloaded
 FORCE_AT_FULL_DUTY = 2960.0  # N, stalled
+_WORKING_FORCE = 250.0  # N of the stall force that the arm needs without a reserve
 
 
 class Board(Record, frozen=True):
@@ -108,6 +109,7 @@ class Hardware(Record, frozen=True):
         """The guard's defaults for these winches: it must not ask more than they can follow."""
         speed = round(0.95 * SPEED_AT_FULL_DUTY * self.duty / 100, 6)
         # What a slow winch cannot reel in during a push, its spring must have in store.
-        reserve = round(0.4 * (1 - self.duty / 100), 6)
+        # A weak one has no force to spare for that.
+        reserve = max(min(0.75 * (100 - self.duty), self.stall_force - _WORKING_FORCE), 0.0)
         # Less reach than in simulation, to be careful.
         return {"speed": speed, "reserve": reserve, "travel": 0.045}

@@ -13,6 +13,7 @@ from dep_controller.compiled import compiled
 SMOOTHING = 0.01  # s; one count of the spring sensor in one step would pass for 3 mm/s.
 BRACE_MARGIN = 0.5  # Times min_tension, above the floor.
 BRACE_LOOKAHEAD = 0.25  # The share of it that is left; with all, a bracing muscle would give way.
+_NOISE = 0.15  # The share of the top speed below which a path counts as standing still.
 
 
 class TensionWindow:
@@ -104,7 +105,8 @@ def _find_outrun(
         if not driven or slack_for[m] > lookahead:
             outrun[m] = False
         elif tension[m] >= slack and last_tension[m] - tension[m] < snap:
-            reeled = min(top_speed * lookahead, max(length[m] + travel, 0.0))
+            most = top_speed * lookahead
+            reeled = min(max(length[m] + travel, _NOISE * most), most)
             loss = -(speed[m] * lookahead + reeled) * stiffness[m]
             outrun[m] = loss > 0 and tension[m] - loss < alarm
         last_tension[m] = tension[m]

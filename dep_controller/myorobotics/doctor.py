@@ -36,7 +36,7 @@ def check_arm(arm: ArmFile) -> Iterator[Health]:
     summary = (
         f"{len(arm.muscles)} muscles, calibration {arm.calibration!r}, travel "
         f"{limits.travel * 1000:g} mm, speed {limits.speed * 1000:g} mm/s, tension "
-        f"{limits.min_tension:g} to {limits.max_tension:g} N"
+        f"{limits.min_tension:g} to {limits.max_tension:g} N, reserve {limits.reserve:.0f} N"
     )
     yield Health("arm file", "ok", summary, {})
     if (hardware := arm.hardware) is None:

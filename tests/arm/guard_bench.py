@@ -10,15 +10,16 @@ LIMITS, STIFFNESS = Limits(), 8000.0
 class Bench:
     """Two ideal winches on springs, whose far ends the test can move."""
 
-    def __init__(self, enabled=True, **limits):
+    def __init__(self, enabled=True, stiffness=STIFFNESS, **limits):
         self.time, self.faults = 0.0, ()
-        self.lengths, self.paths = np.zeros(2), np.full(2, 100 / STIFFNESS)
-        arm = ArmFile(muscles=("left", "right"), limits=Limits(**limits))
+        arm = ArmFile(muscles=("left", "right"), stiffness=stiffness, limits=Limits(**limits))
+        self.stiffness = np.array(arm.stiffnesses)
+        self.lengths, self.paths = np.zeros(2), 100 / self.stiffness
         self.guard = Guard(arm, self.read(), enabled=enabled)
 
     @property
     def tensions(self):
-        return np.maximum(STIFFNESS * (self.paths - self.lengths), 0)
+        return np.maximum(self.stiffness * (self.paths - self.lengths), 0)
 
     def read(self):
         return Reading(self.time, self.lengths.copy(), self.tensions, np.zeros(2), self.faults)

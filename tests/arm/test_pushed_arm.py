@@ -5,12 +5,13 @@ import pytest
 from guard_bench import LIMITS, STIFFNESS, Bench
 from numpy.testing import assert_allclose, assert_array_equal
 
+from dep_controller import DepError
 from dep_controller.arm.arm_file import ArmFile
 
 STRIDE = LIMITS.speed / 100
 FAST = [1.5 * STRIDE] * 20
 CREEP = 1e-6  # m a step: it has a direction, but changes no tension to speak of.
-RESERVE = 0.3 * (LIMITS.max_tension - LIMITS.min_tension)
+RESERVE = 56.0  # N
 
 
 def right_tension_after(bench, steps, right=CREEP):
@@ -35,6 +36,39 @@ def test_bracing_only_brakes():
     assert right_tension_after(Bench(), FAST, right=0) == 100
 
 
+def test_a_muscle_that_helps_the_motion_lets_go_of_its_reserve_but_keeps_a_margin():
+    bench = Bench(reserve=RESERVE)
+    margin = STIFFNESS * LIMITS.lookahead * 0.01
+    assert right_tension_after(bench, FAST, right=-1e-4) == LIMITS.min_tension + margin
+
+
+def test_a_slow_winch_that_is_outrun_never_lets_go():
+    bench = Bench(reserve=RESERVE, speed=0.02)
+    before = bench.run(1, wanted=[0, 0])[-1][0]
+    right_tension_after(bench, [4e-4] * 30)
+    bracing = bench.lengths[0]
+    assert bench.tensions[1] > 100 + RESERVE + 5
+    assert before > bracing
+    bench.paths[0] -= 4e-4
+    assert bench.run(0.01, wanted=[0, 0])[-1][0] == pytest.approx(bracing - 2e-4)
+
+
+def test_with_a_reserve_bracing_begins_before_that_is_used_up():
+    bench = Bench(reserve=RESERVE)
+    assert right_tension_after(bench, [1.3 * STRIDE] * 12).expected > 100 + RESERVE + 20
+    assert bench.tensions[0] > LIMITS.min_tension + RESERVE
+
+
+def test_noise_does_not_brace_an_arm_that_rests_at_the_end_of_its_travel():
+    bench = Bench(travel=0.022)
+    bench.paths[0] = -0.022 + 10 / STIFFNESS
+    bench.lengths[0] = -0.022
+    bench.run(0.5, wanted=[0, 0])
+    for count in [1, -1] * 20:
+        bench.paths += count * 3e-5, CREEP
+        assert bench.run(0.01, wanted=[0, 0])[-1][1] == 0
+
+
 def test_a_winch_at_the_end_of_its_travel_is_outrun_by_a_slow_hand():
     slow = [0.2 * STRIDE] * 105
     assert right_tension_after(Bench(), slow) == 100
@@ -56,7 +90,8 @@ def test_a_tendon_that_snaps_over_several_readings_leaves_the_others_as_they_wer
 
 def test_slack_that_came_during_a_hold_does_not_brace_at_the_enable():
     bench = Bench(enabled=False)
-    right_tension_after(bench, [1.1 * STRIDE] * 20)
+    right_tension_after(bench, [1.1 * STRIDE] * 9)
+    assert bench.tensions[0] == 0
     bench.guard.enable()
     assert right_tension_after(bench, [0] * 5) == 100
 
@@ -72,7 +107,7 @@ def test_a_stop_in_a_brace_moves_nothing():
 
 
 def test_the_reserve_comes_in_with_the_blend_and_raises_the_floor():
-    bench = Bench(enabled=False, reserve=0.3)
+    bench = Bench(enabled=False, stiffness={"left": 6000, "right": STIFFNESS}, reserve=RESERVE)
     bench.paths[1] = 25 / STIFFNESS
     bench.run(0.1, wanted=[0, 0])
     bench.guard.enable()
@@ -84,7 +119,7 @@ def test_the_reserve_comes_in_with_the_blend_and_raises_the_floor():
 
 
 def test_enabling_again_and_again_does_not_add_up_reserves():
-    bench = Bench(reserve=0.3)
+    bench = Bench(reserve=RESERVE)
     for _ in range(3):
         bench.run(2, wanted=[0, 0])
         bench.guard.stop()
@@ -94,7 +129,7 @@ def test_enabling_again_and_again_does_not_add_up_reserves():
 
 @pytest.mark.parametrize("cause", ["stop", "snap"])
 def test_neither_a_hold_nor_a_snap_pulls_the_arm_along_to_keep_the_reserve(cause):
-    bench = Bench(reserve=0.3)
+    bench = Bench(reserve=RESERVE)
     where = bench.run(1, wanted=[0, 0])[-1][1]
     if cause == "stop":
         bench.guard.stop()
@@ -110,10 +145,20 @@ def test_neither_a_hold_nor_a_snap_pulls_the_arm_along_to_keep_the_reserve(cause
     ("data", "reserve"),
     [
         ({}, 0),
-        ({"hardware": {}}, 0.3),
+        ({"hardware": {}}, 56.25),
         ({"hardware": {"duty": 100}}, 0),
+        ({"hardware": {"duty": 7}}, 0),
         ({"hardware": {}, "limits": {"reserve": 0}}, 0),
+        ({"hardware": {}, "limits": {"reserve": 100}}, 100),
+        ({"hardware": {}, "limits": {"max_tension": 400, "overload": 500}}, 56.25),
+        ({"hardware": {}, "limits": {"max_tension": 53}}, 10),
+        ({"hardware": {}, "stiffness": 1000}, 15),
     ],
 )
-def test_the_slower_the_winches_the_more_reserve(data, reserve):
-    assert ArmFile.from_data(data).limits.reserve == reserve
+def test_the_default_reserve_suits_the_winches_and_the_other_limits(data, reserve):
+    assert ArmFile.from_data(data).limits.reserve == pytest.approx(reserve)
+
+
+def test_a_reserve_that_leaves_no_room_is_refused():
+    with pytest.raises(DepError, match="must stay below max_tension"):
+        ArmFile.from_data({"hardware": {}, "limits": {"reserve": 190}})

@@ -80,7 +80,8 @@ def test_from_stock_boards_to_an_arm_that_runs(workshop, run):
         drive = shop.drive(body, arm=arm).enable()
         drive.wish = lambda _: np.array([-0.001, -0.002, -0.003])
         drive.run(2.5)
-        assert shop.rig.lengths == pytest.approx([-0.001, -0.002, -0.003], abs=4e-4)
+        expected = drive.wish(0) - arm.limits.reserve / np.array(arm.stiffnesses)
+        assert shop.rig.lengths == pytest.approx(expected, abs=4e-4)
         assert drive.guard.reading.tensions == pytest.approx(shop.rig.tensions, abs=1)
 
 

@@ -133,7 +133,8 @@ def test_after_a_kill_the_boards_hold_and_a_restart_moves_nothing_until_confirme
     drive.enable().run(0.1)
     assert shop.rig.lengths == pytest.approx(before, abs=2e-4)
     drive.run(2.5)
-    assert shop.rig.lengths == pytest.approx(0, abs=3e-4)
+    stretch = shop.arm.limits.reserve / shop.arm.stiffness
+    assert shop.rig.lengths == pytest.approx(-stretch, abs=3e-4)
 
 
 def test_a_homing_serves_one_start_unconfirmed(workshop):
