@@ -14,7 +14,7 @@ from dep_controller.myorobotics.conversation import Person
 from dep_controller.myorobotics.directions import find_signs
 from dep_controller.myorobotics.driver import require_calibration
 from dep_controller.myorobotics.homing import Homing
-from dep_controller.myorobotics.motions import SPEED, Muscle, Muscles
+from dep_controller.myorobotics.motions import SPEED, SPRING_NOISE, Muscle, Muscles
 from dep_controller.myorobotics.network import Network
 from dep_controller.myorobotics.survey import DIRECTION_FIELDS, PROBE_DUTY, survey
 from dep_controller.myorobotics.winch import Lasting
@@ -47,8 +47,12 @@ def release(network: Network, person: Person) -> None:
         found.insist()
     for complaint in found.complaints:
         person.tell(f"Cannot be released: {complaint}")
+    unsupported = {board.muscle: board.spring for board in sound}
     person.wait_for(_SUPPORT, network.step)
     with Muscles(network, sound) as muscles:
+        for muscle in muscles.all:  # Taking the arm's weight may have slackened it already.
+            change = muscle.board.spring - unsupported[muscle.name]
+            muscle.spring_answered = abs(change) > SPRING_NOISE
         muscles.run(*(muscle.relax() for muscle in muscles.all))
     doubts = []
     if left := [board.muscle for board in network.boards if board not in sound]:

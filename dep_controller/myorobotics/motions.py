@@ -23,7 +23,7 @@ MOST_PULL = 160.0  # N, by the motor's current, while a winch is being moved
 PLATEAU = 0.0015  # m over which a relaxed spring does not change
 _FOLLOWING_SPEED, _FOLLOWING_RATE = 0.012, 6.0  # m/s and 1/s
 _LEAD = 0.0005  # m
-_NOISE = 3  # spring counts
+SPRING_NOISE = 3  # spring counts
 _WRONG_WAY = 100  # spring counts by which tension may rise while paying out
 _STUCK = 2.0  # s
 _PAUSE = 0.5  # s; far less than a reboot takes.
@@ -39,7 +39,7 @@ class Muscle:
         self.stiffness = network.arm.stiffnesses[network.arm.muscles.index(self.name)]
         self.target = self._start = self.position
         self.relaxed: int | None = None  # The spring's count without tension.
-        self.spring_answered = False  # Whether it changed in `relax`.
+        self.spring_answered = False  # Whether it was seen to change.
         self.most_pull = np.inf  # Set anew by each move.
         self._stuck_for = 0.0
 
@@ -88,7 +88,7 @@ class Muscle:
                 trail.popleft()
             springs = [count for _, count in trail]
             long_enough = abs(trail[0][0] - self.position) >= PLATEAU
-            yield long_enough and max(springs) - min(springs) <= _NOISE
+            yield long_enough and max(springs) - min(springs) <= SPRING_NOISE
 
     def relax(self) -> Motion:
         """Pay out until the spring stops changing. That is its zero."""
@@ -96,7 +96,7 @@ class Muscle:
         least = first = sign * self.board.spring
         for flat in self.sweep(self.winch.paying_out):
             least = min(least, sign * self.board.spring)
-            self.spring_answered |= least < first - _NOISE
+            self.spring_answered |= least < first - SPRING_NOISE
             if sign * self.board.spring > least + _WRONG_WAY:
                 raise self.error(
                     "tension rose while paying out. Hold the arm still; "

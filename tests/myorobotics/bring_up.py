@@ -92,7 +92,7 @@ def main(seed="0"):
             time.sleep(17)
             dep("snapshot save wipe")
             checks["it learns"] = watch() == PATTERN
-        dep(f"arm release {arm}", must_work=False)  # It doubts tendons that the support slackened.
+        dep(f"arm release {arm}")
         checks["it is released"] = max(do("status")["tensions"]) == 0
 
         print("The next day.")

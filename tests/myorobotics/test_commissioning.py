@@ -314,3 +314,23 @@ def test_release_does_not_vouch_for_a_spring_that_never_changed(workshop):
     with shop.network() as bus, pytest.raises(DepError, match=r"^b: the spring never changed"):
         commission.release(bus, shop)
     assert (shop.rig.tensions > 0).tolist() == [False, True]
+
+
+def test_release_vouches_for_a_tendon_that_the_support_slackened(workshop):
+    shop = workshop(scene="free", arm=physical_arm())
+    with shop.open() as body:
+        drive = shop.drive(body).enable()
+        drive.wish = lambda _: np.array([0] * 7 + [0.022, -0.022])
+        drive.run(3)
+    taut, slackened = shop.rig.tensions, []
+
+    def wait_for(*task):
+        type(shop).wait_for(shop, *task)
+        slackened.extend(shop.rig.tensions == 0)
+
+    shop.wait_for = wait_for
+    with shop.network() as bus:
+        commission.release(bus, shop)
+    assert taut.min() > 20
+    assert any(slackened)
+    assert shop.rig.tensions.max() == 0
