@@ -131,6 +131,8 @@ class Dep:
     def C(self, C: Array) -> None:  # noqa: N802
         if np.shape(C)[-2:] != (self.motors, self._columns):
             raise DepError(f"C must be (..., {self.motors}, {self._columns}), not {np.shape(C)}")
+        if not np.isfinite(C).all():
+            raise DepError("C must be finite")
         self._lay_out(C, np.shape(C)[:-2] if self.history is None else self._space.batch)
 
     def configure(self, **changes: Any) -> None:

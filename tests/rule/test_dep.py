@@ -182,6 +182,14 @@ def test_a_matrix_of_another_shape_is_refused(shape):
     assert not dep.C.any()
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_matrix_that_is_not_finite_is_refused(bad):
+    dep = Dep(2)
+    with pytest.raises(DepError, match="C must be finite"):
+        dep.C = np.full((2, 4), bad)
+    assert not dep.C.any()
+
+
 @pytest.mark.parametrize("model", [None, np.ones((1, 2)), np.ones((3, 3)), np.full((3, 2), np.nan)])
 def test_only_a_model_that_fits_can_be_assigned(model):
     dep, twin = Dep(3, model=np.zeros((3, 2))), Dep(3, model=np.ones((3, 2)))
