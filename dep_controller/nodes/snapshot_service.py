@@ -82,7 +82,8 @@ class SnapshotService(BaseNode):
     def _keep(self, mode: Snapshot, request: Any, response: Any) -> str:
         noted = replace(mode, note=request.note)
         response.path = str(self.store.save(request.name, noted, overwrite=request.overwrite))
-        return self.announce("save", request.name, f"saved {response.path}")
+        empty = "" if mode.weights.any() else "; its matrix is zero, so it will hold the arm still"
+        return self.announce("save", request.name, f"saved {response.path}{empty}")
 
     def _recall(self, request: Any, _: Any) -> str:
         message = self._hand_over(

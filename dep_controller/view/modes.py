@@ -97,11 +97,11 @@ class Modes:
             raise DepError("kappa is 0, so this mode would not move; raise it first")
         name, overwrite = self._name.value.strip(), bool(self._overwrite.value)
         request = {"name": name, "note": self._note.value, "overwrite": overwrite}
-        client.call(srv.SaveSnapshot, "snapshots/save", **request)
+        saved = client.call(srv.SaveSnapshot, "snapshots/save", **request)
         self._overwrite.value = False
         self._list(client)
         self._first.value = name
-        return f"saved {name!r}"
+        return str(saved.message).replace(saved.path, repr(name))
 
     def _recall(self, client: Client) -> str:
         request = {"name": self._chosen(self._first), "transition": float(self._transition.value)}

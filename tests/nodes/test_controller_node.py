@@ -222,6 +222,7 @@ def test_the_commands_reach_the_graph_and_its_folder(robot):
     assert dep("snapshot", "delete", "by hand", *here).returncode == 0
     assert dep("reset", *here).returncode == 0
     assert (mode_of(robot).settings.kappa, mode_of(robot).C.any()) == (1, False)
+    assert "its matrix is zero" in dep("snapshot", "save", "nothing", *here).stdout
 
 
 def test_a_slow_disk_does_not_hold_up_the_targets(robot):
