@@ -1,4 +1,4 @@
-"""Shoves a vigorously moving arm, with and without bracing, and counts the slack.
+"""Shoves a vigorously moving arm, with and without bracing and reserve, and counts the slack.
 
     python tests/soak/push_trial.py [ARM [PUSHES]]
 
@@ -7,6 +7,7 @@ In one process and in simulated time. ARM is mujoco or emulator; PUSHES come at 
 
 import random
 import sys
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
@@ -27,13 +28,17 @@ def _give_way(*_):
     pass
 
 
-def trial(body, force, pushes, *, bracing):
+def trial(body, force, pushes, *, guarded):
     """The longest slack and the peak tension of each push."""
     draw, worst = random.Random(force), []
     with ExitStack() as resources:
-        if not bracing:
+        arguments = {"arm": body}
+        if not guarded:
             resources.enter_context(mock.patch("dep_controller.arm.tension._brace", _give_way))
-        arm = InProcess(Graph.from_launch({"arm": body}), resources)
+            file = Path(resources.enter_context(tempfile.TemporaryDirectory()), "arm.yaml")
+            file.write_text("limits: {reserve: 0}")
+            arguments["arm_file"] = str(file)
+        arm = InProcess(Graph.from_launch(arguments), resources)
         for index in range(pushes):
             if index % 10 == 0:
                 vigour = {"kappa": draw.uniform(1.5, 4), "beta": draw.uniform(0, 3)}
@@ -49,13 +54,13 @@ def trial(body, force, pushes, *, bracing):
 
 
 def main(body="mujoco", pushes="200"):
-    print("push N  bracing  too much slack  longest s  peak N")
+    print("push N  guarded  too much slack  longest s  peak N")
     for force in FORCES:
-        for bracing in (True, False):
-            slack, tension = trial(body, force, int(pushes), bracing=bracing)
+        for guarded in (True, False):
+            slack, tension = trial(body, force, int(pushes), guarded=guarded)
             count = sum(slack > LONGEST_SLACK)
             print(
-                f"{force:6}  {'on' if bracing else 'off':7} {count:11}/{pushes:3} "
+                f"{force:6}  {'yes' if guarded else 'control':7} {count:11}/{pushes:3} "
                 f"{slack.max():10.2f} {tension.max():7.0f}",
                 flush=True,
             )
