@@ -33,14 +33,10 @@ def logged(host, words):
 
 def visit(host, peer, seconds):
     """With the widest discovery that ROS offers, and none of our settings."""
-    environment = {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
-        "ROS_STATIC_PEERS": peer.address,
-        PROFILE: "",
-        OLD_PROFILE: "",
-    }
+    environment = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_STATIC_PEERS": peer.address}
+    python = ["env", "-u", PROFILE, "-u", OLD_PROFILE, sys.executable]
     script = Path(__file__).with_name("visitor.py")
-    return host.run(sys.executable, script, str(seconds), **environment).stdout.splitlines()
+    return host.run(*python, script, str(seconds), **environment).stdout.splitlines()
 
 
 @pytest.mark.ros
@@ -48,7 +44,8 @@ def test_by_default_another_host_can_neither_see_nor_command_the_arm(hosts):
     first, second = hosts
     first.start("--paused")
     logged(first, "enabled: following")
-    assert visit(second, first, 2) == ["unseen", "not obeyed"]
+    # Nodes without our profile announce themselves only every 3 s.
+    assert visit(second, first, 8) == ["unseen", "not obeyed"]
     assert "stopped on request" not in first.log.read_text()
     assert visit(first, second, PATIENCE) == ["seen", "obeyed"]
 
