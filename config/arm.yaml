@@ -19,6 +19,7 @@ limits:
   speed: 0.16       # m/s
   min_tension: 23   # N
   max_tension: 210  # N
+  reserve: 0        # N
   overload: 276     # N
   lookahead: 0.1    # s
   take_up: 0.012    # m

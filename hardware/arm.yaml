@@ -20,7 +20,8 @@ limits:
   overload: 276     # N; the soft spring's rating. Half a second above it is a fault.
   take_up: 0.012    # m of slack that a holding muscle may reel in
   lookahead: 0.1    # s
-  # Leave speed out, and it follows the duty.
+  # Leave speed and reserve out, and they follow the duty. At 25 % the reserve keeps every muscle
+  # of an enabled arm 56 N tauter, so that a push does not slacken it; see docs/safety.md.
 
 hardware:
   # A SocketCAN interface such as can0, or the path of a serial-line adapter.
