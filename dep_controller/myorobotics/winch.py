@@ -14,7 +14,8 @@ RUNAWAY = 0.001  # m away from all recent targets
 STALL_TIME = 0.3  # s of full duty without motion
 STRAIN_TIME = 0.15  # s of too much current
 CURRENT_MARGIN = 1.4  # On a force judged by the current; friction differs from gear to gear.
-_RECENT = 0.1  # s for which a target may still be the one that the board has
+_RECENT = SILENCE  # s for which a target may still be the one that the board has
+_BREAK = 0.15  # s without straying after which a winch starts with a clean record
 _UNCOMMANDED = 3  # The margin on RUNAWAY before the first target.
 REHOME = "; the zeros are lost, so stop and run `dep arm home`"
 
@@ -128,7 +129,7 @@ class Winch:
     def _expect(self, now: float, count: int) -> None:
         """From now on, motion between here and `count` is in order."""
         self._recent: deque[tuple[float, float]] = deque([(now, count), (now, self.board.count)])
-        self._astray, self._astray_cycles = 0.0, 0
+        self._astray, self._astray_cycles, self._astray_at = 0.0, 0, now
 
     def _follow_count(self, tension: float) -> None:
         board = self.board
@@ -154,9 +155,12 @@ class Winch:
         load = max(tension, 0) / self._hardware.stall_force
         give = self._saturating * load
         dragged = step * self.paying_out > 0 and (beyond <= give or load > 0.5)
-        if beyond <= 0 or dragged:
+        # A moving target can overtake a reversed winch again and again, so a short break counts on.
+        if self.board.count_at - self._astray_at > _BREAK:
             self._astray, self._astray_cycles = 0.0, 0
+        if beyond <= 0 or dragged:
             return False
+        self._astray_at = self.board.count_at
         self._astray += min(abs(step), beyond)
         self._astray_cycles += 1
         limit = RUNAWAY * self._counts_per_metre * (_UNCOMMANDED if self.target is None else 1)

@@ -46,6 +46,11 @@ def test_each_fault_ends_in_a_hold_that_names_it(fault):
     assert run.passed, run
 
 
+def test_a_reversed_winch_is_found_although_its_target_keeps_overtaking_it():
+    run = run_once("reverse", seed=16)
+    assert run.passed, run
+
+
 def test_a_rebooted_board_holds_its_new_zero_and_needs_a_homing(shop, drive):
     board, rebooted = shop.rig.boards["b"], shop.rig.do("reboot", "b")
     drive.run(0.5)
