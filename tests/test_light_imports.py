@@ -30,3 +30,13 @@ def test_a_listing_needs_neither_numpy_nor_ros():
 def test_commands_and_onlookers_leave_the_rule_alone(modules):
     code = "\n".join(f"import dep_controller.{module}" for module in modules.split())
     assert not loaded_by(code) & RULE
+
+
+def test_ctrl_c_while_the_commands_load_leaves_no_traceback():
+    script = """import signal, sys
+sys.addaudithook(
+    lambda event, what: event == "import" and what[0] == "click" and signal.raise_signal(2)
+)
+import dep_controller.cli.main"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (result.returncode, result.stderr) == (130, b"")

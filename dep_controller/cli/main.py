@@ -5,11 +5,15 @@ import pkgutil
 from importlib import import_module
 
 from dep_controller import cli
-from dep_controller.cli.root import dep
 
-# Each module adds its own commands, and loads what they need only when they run.
-for module in pkgutil.iter_modules(cli.__path__):
-    import_module(f"{cli.__name__}.{module.name}")
+try:
+    from dep_controller.cli.root import dep
+
+    # Each module adds its own commands, and loads what they need only when they run.
+    for module in pkgutil.iter_modules(cli.__path__):
+        import_module(f"{cli.__name__}.{module.name}")
+except KeyboardInterrupt:
+    raise SystemExit(cli.INTERRUPTED) from None
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from dep_controller.cli import INTERRUPTED
 from dep_controller.errors import DepError
 from dep_controller.nodes.place import NO_ROS
 
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
     from dep_controller.nodes.client import Client
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-INTERRUPTED = 130  # The shell's status for Ctrl-C.
 
 
 class _Root(click.Group):
